@@ -3,7 +3,7 @@ BIN := .venv/bin
 PINS := -c constraints.txt
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-postgres lint bench accuracy chaos local-model
+.PHONY: demo test test-slow test-postgres lint bench accuracy train chaos local-model
 
 demo: .venv/.base
 	$(BIN)/truecron demo
@@ -29,6 +29,9 @@ bench: .venv/.bench
 accuracy: .venv/.base
 	$(BIN)/python -m accuracy $(ARGS)
 
+train: .venv/.train
+	$(BIN)/python -m training $(ARGS)
+
 chaos: .venv/.dev
 	$(BIN)/python -m chaos $(ARGS)
 
@@ -42,6 +45,6 @@ $(BIN)/pip:
 	$(BIN)/pip install -q $(PINS) -e .
 	@touch $@
 
-.venv/.dev .venv/.bench: .venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.dev .venv/.bench .venv/.train: .venv/.%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install -q $(PINS) -e '.[$*]'
 	@touch $@

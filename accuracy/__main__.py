@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 
-from accuracy.scoring import CASES, PRACTICE, Labelled, load, score
+from accuracy.scoring import CASES, PRACTICE, Labelled, load, score, set_aside
 from truecron.verdict.chain import RuleSet, judge
 
 RULE_SETS: tuple[RuleSet, ...] = ("default", "classic")
@@ -29,6 +29,11 @@ def main() -> None:
         print_flagged(cases, lambda case: "held out" if case.held_out else "practice")
     print_flagged(cases, lambda case: f"language {case.lang}")
     print_flagged(cases, lambda case: f"kind {case.kind}")
+    if path == CASES:
+        print("\nThe same, for the jobs of the training corpus that are set aside")
+        unseen = set_aside()
+        print_flagged(unseen, lambda case: "set aside")
+        print_flagged(unseen, lambda case: f"language {case.lang}")
 
 
 def print_confusion(cases: list[Labelled], rules: RuleSet) -> None:

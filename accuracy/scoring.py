@@ -7,12 +7,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from training.examples import corpus
 from truecron.runs import Evidence, Status
 from truecron.verdict.chain import RuleSet, judge
 from truecron.verdict.parsing import evidence_from
 
 CASES = Path(__file__).with_name("cases.jsonl")
-# The rules were tuned on nearly all of these, so they only guard against regressions.
+# The network learns from these, so they only guard against regressions.
 PRACTICE = Path(__file__).with_name("practice.jsonl")
 _LABEL_GROUPS = {"failed": "failed", "degraded": "degraded", "ok": "good", "quiet": "good"}
 
@@ -26,7 +27,7 @@ class Labelled:
 
     @property
     def held_out(self) -> bool:
-        """A third of the cases, chosen by id, are kept away from whoever tunes the rules."""
+        """A third of the cases, chosen by id, are kept away from training and tuning."""
         return hashlib.sha256(str(self.evidence.id).encode()).digest()[0] % 3 == 0
 
 
@@ -54,6 +55,15 @@ def load(path: Path = CASES) -> list[Labelled]:
         for doc in documents
     )
     return [case for case in cases if case.evidence.recorded != "error"]
+
+
+def set_aside() -> list[Labelled]:
+    """The tenth of the corpus's jobs that the network never learns from."""
+    return [
+        Labelled(Evidence(reply=it.reply), it.label, it.lang, it.kind)
+        for it in corpus()
+        if it.set_aside
+    ]
 
 
 def score(cases: Iterable[Labelled], rules: RuleSet) -> Score:

@@ -1,18 +1,16 @@
 """How fast the chain judges, and whether its time stays linear on long and hostile replies."""
 
-import json
 import time
 from collections.abc import Iterable
-from pathlib import Path
 
 from bench.figures import Figure
+from training.examples import corpus
 from truecron.runs import Evidence
 from truecron.verdict.chain import judge
 
-CASES = Path(__file__).parents[1] / "accuracy" / "cases.jsonl"
 KB = 1_000
 MB = 1_000_000
-ROUNDS = 3
+ROUNDS = 5
 
 # Each is repeated to fill a reply, and aims at a different loop or pattern.
 HOSTILE = (
@@ -26,8 +24,9 @@ def measure() -> list[Figure]:
     started = time.process_time()
     judge(Evidence(reply="Done."))
     loading = time.process_time() - started
-    replies = [json.loads(line)["reply"] for line in CASES.read_text("utf-8").splitlines()]
-    messages = [Evidence(reply=_filled(f"{reply}\n", KB)) for reply in replies if reply] * 20
+    # Long replies cut to size: a short one repeated would be read only once.
+    replies = [example.reply for example in corpus() if len(example.reply.encode()) >= KB]
+    messages = [Evidence(reply=_filled(reply, KB)) for reply in replies]
     commands = [Evidence(kind="command", exit_code=0, reply=item.reply) for item in messages]
     growth, slowest = _growth(["\n".join(replies).replace("[CRON_FAILURE]", ""), *HOSTILE])
     return [
@@ -35,7 +34,7 @@ def measure() -> list[Figure]:
             "1 KB replies judged", len(messages) / _seconds(messages), "/s", 5000, at_least=True
         ),
         Figure("a command's run judged", _seconds(commands) / len(commands) * 1e6, "µs"),
-        Figure("vocabularies loaded", loading * 1000, "ms", note="once, for the first agent reply"),
+        Figure("network loaded", loading * 1000, "ms", note="once, for the first agent reply"),
         Figure(
             "time for 1 MB over time for 100 KB", growth, "x", 20, "the worst text; linear is 10"
         ),

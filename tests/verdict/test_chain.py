@@ -163,12 +163,6 @@ def test_strong_success_needs_more_than_5_calls_and_10_messages(calls, messages,
     assert decided(reply="❌", tool_calls=calls, messages=messages)[0] == status
 
 
-def test_a_doubtful_keyword_is_ok_and_marked_for_review():
-    verdict = judge(Evidence(reply="Posted the summary. The thumbnail upload failed."))
-    assert (verdict.status, verdict.review) == ("ok", True)
-    assert verdict.quote == "The thumbnail upload failed."
-
-
 def test_a_second_opinion_can_condemn_or_clear_but_never_verify():
     against = Opinion("failed", "the figures have no source", "rose 4%", "judge")
     condemned = judge(Evidence(reply="Sales rose 4%.", opinion=against, **BUSY))

@@ -132,3 +132,11 @@ def test_every_phrase_has_a_known_cue_and_is_spelled_as_text_is_read():
 )
 def test_structure_decides_and_not_the_word(reply, status):
     assert judge(Evidence(reply=reply)).status == status
+
+
+@pytest.mark.parametrize(
+    "reply", ["Task completed successfully.", "任务完成", "작업 완료", "Done."]
+)
+def test_a_bare_claim_of_success_is_taken_at_its_word(reply):
+    verdict = judge(Evidence(reply=reply))
+    assert (verdict.status, verdict.verified) == ("ok", False)

@@ -1,6 +1,7 @@
 """What holds for any evidence."""
 
 from dataclasses import replace
+from random import Random
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -8,10 +9,6 @@ from hypothesis import strategies as st
 from accuracy.scoring import PRACTICE, load
 from truecron.runs import CheckResult, Evidence, ToolCall
 from truecron.verdict.chain import explain, judge
-from truecron.verdict.prose import weights
-from truecron.verdict.prose.message import read_message
-from truecron.verdict.prose.setbacks import setback_signs
-from truecron.verdict.prose.signs import message_signs, sentence_signs
 
 REPLIES = [case.evidence.reply for case in load(PRACTICE)]
 PIECES = (
@@ -88,6 +85,12 @@ def test_line_ends_padding_and_colour_change_no_verdict():
     assert judge(Evidence(reply="\x1b[31mError: no such table\x1b[0m")).status == "failed"
 
 
+def test_saying_it_all_again_changes_no_verdict():
+    for reply in REPLIES[::7]:
+        once, often = (judge(Evidence(reply=f"{reply}\n" * times)).status for times in (2, 4))
+        assert once == often, reply
+
+
 def test_a_megabyte_is_read_at_both_ends():
     filler = "Item 17 is in stock at the usual price.\n" * 25_000
     assert judge(Evidence(reply=filler)).status == "ok"
@@ -95,13 +98,21 @@ def test_a_megabyte_is_read_at_both_ends():
         assert judge(Evidence(reply=reply)).status in ("failed", "degraded")
 
 
-def test_every_weight_belongs_to_a_sign_that_occurs():
-    in_sentences, in_messages, in_setbacks = set(), set(), set()
-    for message in filter(None, map(read_message, REPLIES)):
-        in_setbacks |= setback_signs(message)
-        for index in message.faulty:
-            in_sentences.update(sentence_signs(message, index))
-            in_messages |= message_signs(message, index).keys()
-    assert weights.SENTENCE.keys() <= in_sentences
-    assert weights.MESSAGE.keys() == in_messages
-    assert weights.SETBACK.keys() <= in_setbacks
+def test_words_that_tell_of_nothing_are_not_a_failure():
+    nouns = [
+        "digest",
+        "body",
+        "weather",
+        "river",
+        "model",
+        "answer",
+        "window",
+        "report",
+        "garden",
+        "final",
+        "item",
+        "summary",
+    ]
+    random = Random(0)
+    replies = [" ".join(random.choices(nouns, k=random.randint(1, 8))) for _ in range(300)]
+    assert [reply for reply in replies if judge(Evidence(reply=reply)).status != "ok"] == []

@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING
 
 from truecron.runs import Evidence, Verdict
 from truecron.verdict import markers
 
 if TYPE_CHECKING:
-    from truecron.verdict.prose.outcome import Reading
+    from truecron.verdict.prose.outcome import Suspicion
 
 
 class Case:
@@ -19,14 +19,11 @@ class Case:
         self.evidence = evidence
         self.message = markers.without_reasoning(evidence.reply)
         self.silent_token = markers.silent_token(self.message)
-        self._reading: Reading | None = None
 
-    @property
-    def reading(self) -> "Reading":
-        if not self._reading:
-            text = markers.without_silent_tokens(self.message)
-            self._reading = _reader()(text, self.evidence.truncated, self._struggled)
-        return self._reading
+    @cached_property
+    def suspicion(self) -> "Suspicion | None":
+        text = markers.without_silent_tokens(self.message)
+        return _reader()(text, self.evidence.truncated, self._struggled)
 
     @property
     def _struggled(self) -> bool:
@@ -47,11 +44,11 @@ class Case:
 
 
 @cache
-def _reader() -> "Callable[[str, bool, bool], Reading]":
-    """Imported late: a scheduler that runs only commands never loads the vocabularies."""
-    from truecron.verdict.prose.outcome import read
+def _reader() -> "Callable[[str, bool, bool], Suspicion | None]":
+    """Imported late: a scheduler that runs only commands never loads the network."""
+    from truecron.verdict.prose.outcome import suspect
 
-    return read
+    return suspect
 
 
 @dataclass(slots=True)

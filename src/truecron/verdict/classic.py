@@ -3,7 +3,7 @@
 import re
 
 from truecron.runs import IN_FLIGHT, Evidence, Status, Verdict
-from truecron.verdict.facts import FAILURE_MARKER
+from truecron.verdict.markers import FAILURE_MARKER
 
 _KEYWORD = re.compile("error|失败|exception|traceback|❌", re.I)
 

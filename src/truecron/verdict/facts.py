@@ -8,10 +8,10 @@ from datetime import timedelta
 from truecron.clock import format_span
 from truecron.runs import IN_FLIGHT, Evidence, Status, Verdict
 from truecron.verdict.case import Case, Undecided
+from truecron.verdict.markers import FAILURE_MARKER
 
 # When nobody can be asked whether an attempt's owner lives, this much stillness means it does not.
 LOST_AFTER = timedelta(hours=2)
-FAILURE_MARKER = "[CRON_FAILURE]"
 
 _TIMEOUT_ENDS = frozenset({"timeout", "timed_out"})
 _FAILED_ENDS = frozenset(

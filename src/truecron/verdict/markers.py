@@ -2,6 +2,8 @@
 
 import re
 
+FAILURE_MARKER = "[CRON_FAILURE]"
+
 # "Silent" and "No reply" are also plain English, so without brackets they need capitals.
 _TOKEN = r"(?:\[ ?SILENT ?\]?|\[?(?:NO_REPLY|HEARTBEAT_OK|(?-i:SILENT|NO REPLY))\]?)"
 _DRESSING = r"""[\s*_`"'“”.。!！\u200b\ufeff]"""
@@ -97,8 +99,6 @@ def strip_markers(text: str) -> str:
 
 def only_promises(text: str) -> bool:
     """The reply announces work and shows none."""
-    from truecron.verdict.prose.evasions import find_promise
-    from truecron.verdict.prose.message import read_message
+    from truecron.verdict.prose.outcome import is_bare_promise
 
-    message = read_message(strip_markers(text))
-    return message is not None and not message.is_report and find_promise(message) is not None
+    return is_bare_promise(strip_markers(text))

@@ -33,7 +33,7 @@ def stated_outcome(case: Case) -> Verdict | Undecided:
     reason = f"second opinion of {opinion.model}: {opinion.reason}"
     if opinion.status in (Status.FAILED, Status.DEGRADED):
         return Verdict(Status(opinion.status), "stated_outcome", reason, opinion.quote)
-    if stated or ((failure := case.reading.failure) and failure.is_sure):
+    if case.suspicion and case.suspicion.is_sure:
         return Verdict(Status.OK, "stated_outcome", reason, opinion.quote, review=True)
     return Undecided(f"the reply states no failure of its own; {reason}")
 
@@ -47,20 +47,19 @@ def strong_success(case: Case) -> Verdict | Undecided:
 
 
 def keywords(case: Case) -> Verdict | Undecided:
-    failure = case.reading.failure
-    if not failure or not failure.is_doubtful:
+    if not (found := case.suspicion):
         return Undecided("no failure word that stands and is about this run")
-    quote = failure.sentence
-    if failure.is_sure:
+    quote = found.sentence
+    if found.is_sure:
         return Verdict(Status.FAILED, "keywords", f"the reply reports: {quote}", quote)
-    return Undecided("a failure word may be about this run", doubtful=True, quote=quote)
+    return Undecided("the reply may tell of a failure of its own", doubtful=True, quote=quote)
 
 
 def _stated(case: Case) -> Verdict | None:
-    if not (outcome := case.reading.outcome):
+    if not (found := case.suspicion) or not found.is_stated:
         return None
-    reason = f"the reply {outcome.says}: {outcome.sentence}"
-    return Verdict(outcome.status, "stated_outcome", reason, outcome.sentence)
+    reason = f"the reply {found.says}: {found.sentence}"
+    return Verdict(found.status, "stated_outcome", reason, found.sentence)
 
 
 def _recovered(case: Case) -> str:

@@ -80,10 +80,9 @@ def _broken_reply(case: Case) -> tuple[str, str] | None:
 
 def _goes_on(message: str) -> bool:
     """It only opens like an error, as a report on API errors may."""
-    from truecron.verdict.prose.message import read_message
+    from truecron.verdict.prose.outcome import shows_result
 
-    read = read_message(message)
-    return read is not None and (read.claims_result or "survey" in read.cues or read.is_report)
+    return shows_result(message)
 
 
 def _unsupported_reply(case: Case) -> tuple[str, str] | None:
@@ -91,8 +90,8 @@ def _unsupported_reply(case: Case) -> tuple[str, str] | None:
     calls = case.tool_calls
     if not calls or case.tool_errors < calls:
         return None
-    failure = case.reading.failure
-    if not case.evidence.checks and failure and failure.is_sure and failure.stated:
+    found = case.suspicion
+    if not case.evidence.checks and found and found.is_stated and found.status is Status.FAILED:
         return None
     reason = f"the reply is unsupported: every tool call failed ({counted(calls, 'call')})"
     if call := next((call for call in case.evidence.tools if call.error), None):

@@ -1,1 +1,1 @@
-"""Reading a final message: words become cues, cues become sentences, sentences an outcome."""
+"""Reading a final message: sentences become words, are weighed, and the heaviest decides."""

@@ -86,16 +86,6 @@ Cue = Literal[
     "question",
     "stop",
     "neutral",  # Hides a shorter phrase, and means nothing.
-    # No phrase has these: they come from reading a sentence in order.
-    "thwarted",  # A clause joins a fault to the work: "failed to send".
-    "bare",  # A fault opens its clause, so its subject is the writer: "Couldn't connect".
-    "echo",  # A fault stands in quotes or code.
-    "loss",  # "so there is no report"
-    "forgone",  # The same with no fault before it.
-    "coped",  # "so I parsed it myself"
-    "letdown",  # "it ran, but the push failed"
-    "conceded",  # "the site was down, but the feed had it"
-    "then_done",  # A result follows the fault.
 ]
 Hit = tuple[Cue, int, int]
 # These are written broadly, and give way where another cue has the same phrase.
@@ -127,10 +117,10 @@ class Found(NamedTuple):
     cues: list[Cue]
     matches: list[tuple[int, int, int]]
 
-    def hits(self, first: int = 0, last: int | None = None) -> list[Hit]:
+    def hits(self) -> list[Hit]:
         """Cues with their starts and ends, which are good only for measuring gaps."""
         cues = _matcher()[1]
-        return [(cues[phrase], start, end) for phrase, start, end in self.matches[first:last]]
+        return [(cues[phrase], start, end) for phrase, start, end in self.matches]
 
 
 def find_cues(text: str) -> Found:
@@ -162,10 +152,7 @@ def _matcher() -> tuple[BytesAhoCorasick, list[Cue]]:
 
 
 def _spaced(text: str) -> bytes:
-    """Words with a space of their own on each side, and every ordinary number written as 1.
-
-    Most of the time of judging goes here, and a pattern for a word takes twice as long.
-    """
+    """Words with a space of their own on each side, and every ordinary number written as 1."""
     text = f"\n{uncoloured(text)}\n".lower().replace("*", "")
     if not text.isascii():
         for sign, same in _SAME_SIGNS.items():

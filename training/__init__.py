@@ -1,0 +1,1 @@
+"""Trains the network that reads replies. `docs/verdicts.md` says how to use it."""
