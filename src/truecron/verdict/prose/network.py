@@ -45,7 +45,7 @@ class Network:
     def __init__(self, saved: Mapping[str, NDArray[Any]]) -> None:
         self._lexicon = Lexicon(saved["entries"])
         self._meanings: Floats = saved["meanings"] * saved["meaning_scale"]
-        self._tones: Floats = saved["tones"] * saved["tone_scale"]
+        self._tones, self._tone_scale = saved["tones"], saved["tone_scale"].item()
         self._phrase, self._sentence = saved["phrase"], saved["sentence"]
         self._context = saved["context"]
         self._answer, self._answer_bias = saved["answer"], saved["answer_bias"]
@@ -73,7 +73,8 @@ class Network:
 
     def _tone(self, rows: Rows) -> float:
         """How much the whole reply sounds like a failed one, by its pairs of words."""
-        tone: float = self._tones.take(pairs(rows)).sum().item() / len(rows) ** 0.5
+        total = np.add.reduce(self._tones.take(pairs(rows)), dtype=np.int64).item()
+        tone: float = total * self._tone_scale / len(rows) ** 0.5
         return min(max(tone, -_LOUDEST_TONE), _LOUDEST_TONE)
 
 

@@ -5,16 +5,21 @@ from dataclasses import dataclass
 
 from truecron.runs import Status
 from truecron.verdict.markers import FAILURE_MARKER
+from truecron.verdict.prose.corroboration import (
+    claims_result,
+    cues_in,
+    is_keyword,
+    is_telling,
+    support,
+)
 from truecron.verdict.prose.network import Shortfall, Weighed, trained
 from truecron.verdict.prose.sentences import split_sentences
-from truecron.verdict.prose.vocabulary import Cue, find_cues
 
 # What the heaviest sentence must weigh. A blemish on good work is more often forgiven.
-SURE, SURE_IN_PART, DOUBTFUL = 0.9, 1.5, -0.5
+SURE, SURE_IN_PART, DOUBTFUL = 0.8, 1.8, -0.5
 # Added when most tool calls failed, or the last one did.
 _STRUGGLED = 1.2
-# Taken off when the vocabularies do not bear the network out, and just before a repair.
-_UNSUPPORTED, _BEFORE_A_REPAIR = 1, 2
+_BEFORE_A_REPAIR = 2
 _RULED_OUT = float("-inf")
 _REPORT = 700  # In characters.
 _REPAIR = re.compile(r"❌\W{0,3}(?:→|->|=>|➡|➜)\W{0,3}✅")
@@ -26,17 +31,6 @@ _SAYS = {
     Shortfall.QUESTION: "asks a user who is not there",
     Shortfall.CHAT: "talks about the job in place of doing it",
 }
-_KEYWORDS: frozenset[Cue] = frozenset({"failed", "trouble", "dump", "cross"})
-_CAUSES_AND_COSTS: frozenset[Cue] = frozenset(
-    {"admission", "unable", "blocker", "lack", "absent", "balks", "undone", "partly", "so"}
-)
-_DENIALS: frozenset[Cue] = frozenset({"no", "not", "nay", "zero", "regret"})
-_EVASIONS: frozenset[Cue] = frozenset(
-    {"promise", "intent", "pending", "ask", "question", "chat", "pointer", "invented"}
-)
-_TELLING = _KEYWORDS | _CAUSES_AND_COSTS | _DENIALS | _EVASIONS
-_OWN_WORK: frozenset[Cue] = frozenset({"self", "means", "status", "output", "reach"})
-_RESULTS: frozenset[Cue] = frozenset({"done", "repaired", "calm", "survey"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,8 +39,8 @@ class Suspicion:
 
     sentence: str
     shortfall: Shortfall
-    is_sure: bool
-    is_stated: bool  # Sure, and said of its own work: more than a failure word.
+    is_sure: bool = False
+    is_stated: bool = False  # Sure, and said of its own work: more than a failure word.
 
     @property
     def status(self) -> Status:
@@ -68,12 +62,17 @@ def suspect(text: str, truncated: bool = False, struggled: bool = False) -> Susp
     if (weight := weights.item(heaviest) + _STRUGGLED * struggled) < DOUBTFUL:
         return None
     sentence, shortfall = sentences[heaviest].strip(), Shortfall(kinds[heaviest].argmax())
-    cues = set(find_cues(sentence).cues)
-    if (weight := weight - _UNSUPPORTED * _is_unsupported(shortfall, cues)) < DOUBTFUL:
+    cues = cues_in(sentence)
+    if (weight := weight + support(shortfall, cues, is_all=len(sentences) == 1)) < DOUBTFUL:
         return None
-    is_sure = weight >= (SURE_IN_PART if shortfall is Shortfall.IN_PART else SURE)
-    is_keyword = shortfall is Shortfall.NOT_DONE and _is_keyword(cues)
-    return Suspicion(sentence, shortfall, is_sure, is_stated=is_sure and not is_keyword)
+    # The network alone may not fail a run, unless it stopped mid-task, which has no set words.
+    is_backed = shortfall is Shortfall.PROMISE or is_telling(cues)
+    if not (is_backed or is_telling(cues_in("\n".join(sentences)))):
+        return Suspicion(sentence, shortfall) if weight >= SURE else None
+    if weight < (SURE_IN_PART if shortfall is Shortfall.IN_PART else SURE):
+        return Suspicion(sentence, shortfall)
+    is_stated = shortfall is not Shortfall.NOT_DONE or not is_keyword(cues)
+    return Suspicion(sentence, shortfall, is_sure=True, is_stated=is_stated)
 
 
 def is_bare_promise(text: str) -> bool:
@@ -82,7 +81,7 @@ def is_bare_promise(text: str) -> bool:
 
 
 def shows_result(text: str) -> bool:
-    has_substance = len(text) > _REPORT or not _RESULTS.isdisjoint(find_cues(text).cues)
+    has_substance = len(text) > _REPORT or claims_result(cues_in(text))
     return has_substance and not suspect(text)
 
 
@@ -96,15 +95,3 @@ def _weighed(text: str, sentences: list[str], truncated: bool) -> Weighed:
     if truncated or (len(text) > _REPORT and text.endswith(("…", "..."))):
         weights[kinds.argmax(1) == Shortfall.PROMISE] = _RULED_OUT
     return weighed
-
-
-def _is_unsupported(shortfall: Shortfall, cues: set[Cue]) -> bool:
-    """It has no telling phrase of any language, or is a promise for another day."""
-    return _TELLING.isdisjoint(cues) or (shortfall is Shortfall.PROMISE and "later" in cues)
-
-
-def _is_keyword(cues: set[Cue]) -> bool:
-    """It has a failure word, and does not say what failed, or why."""
-    if "failed" in cues and not _OWN_WORK.isdisjoint(cues):
-        return False
-    return not _KEYWORDS.isdisjoint(cues) and _CAUSES_AND_COSTS.isdisjoint(cues)
