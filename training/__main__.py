@@ -28,7 +28,7 @@ _SAMPLE_WEIGHT = 3
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--epochs", type=int, default=40)
-    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--out", type=Path, default=Path(str(WEIGHTS)))
     options = parser.parse_args()
     random = Random(options.seed)

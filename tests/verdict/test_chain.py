@@ -31,6 +31,11 @@ def test_a_repair_is_ok_after_a_long_run_or_a_short_one(reply, activity):
     assert (verdict.status, verdict.review) == ("ok", False)
 
 
+def test_a_repair_does_not_hide_a_failure_in_the_same_breath():
+    reply = "Config ❌→✅, but I could not send the report because the token has expired."
+    assert decided(reply=reply)[0] in ("failed", "degraded")
+
+
 @pytest.mark.parametrize("rules", ["default", "classic"])
 def test_the_marker_fails_a_run_however_busy_and_clean(rules):
     reply = "Collected 40 items.\n[CRON_FAILURE] the upload was refused\nSee you tomorrow."

@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from accuracy.scoring import set_aside
+from truecron.runs import Evidence
 from truecron.verdict.chain import judge
 
 
@@ -31,3 +32,16 @@ def test_failed_tool_calls_tip_doubtful_replies_and_no_others(passed, tool_error
         if judge(replace(case.evidence, tool_calls=4, tool_errors=tool_errors)).status != "ok"
     }
     assert were_doubtful == ({True} if tips else set())
+
+
+@pytest.mark.parametrize(
+    ("reply", "noticed"),
+    [
+        ("Processed 40 items. Error in row 7.", True),
+        ("Finished the report. ❌ one source", True),
+        ("Processed 40 items. No error in any row.", False),
+    ],
+)
+def test_an_unexplained_failure_word_in_a_brief_reply_is_never_passed_over(reply, noticed):
+    verdict = judge(Evidence(reply=reply))
+    assert (verdict.review or verdict.status != "ok") == noticed

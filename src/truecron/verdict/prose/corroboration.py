@@ -14,8 +14,9 @@ _EVASIONS: frozenset[Cue] = frozenset(
 _TELLING = _KEYWORDS | _CAUSES_AND_COSTS | _DENIALS | _EVASIONS
 _OWN_WORK: frozenset[Cue] = frozenset({"self", "means", "status", "output", "reach"})
 _BLUNT = _KEYWORDS | {"promise"}
-_UNQUALIFIED = _BLUNT | _OWN_WORK | {"stop", "colon"}
+_UNQUALIFIED = _BLUNT | _OWN_WORK | {"stop", "colon", "mention"}
 _RESULTS: frozenset[Cue] = frozenset({"done", "repaired", "calm", "survey"})
+_EXCUSES = _DENIALS | {"repaired", "workaround", "harmless", "if", "quote", "survey", "topic"}
 _BORNE_OUT, _NOT_BORNE_OUT = 1.2, -0.5
 
 
@@ -43,5 +44,18 @@ def is_keyword(cues: set[Cue]) -> bool:
     return not _KEYWORDS.isdisjoint(cues) and _CAUSES_AND_COSTS.isdisjoint(cues)
 
 
+def stray_keyword(sentences: list[str]) -> str:
+    """The first with a failure word, if nothing in any of them explains it away."""
+    cues = [cues_in(sentence) for sentence in sentences]
+    if not all(map(_EXCUSES.isdisjoint, cues)):
+        return ""
+    return next((it for it, found in zip(sentences, cues, strict=True) if found & _KEYWORDS), "")
+
+
 def claims_result(cues: set[Cue]) -> bool:
     return not _RESULTS.isdisjoint(cues)
+
+
+def takes_back(after_a_repair: str) -> bool:
+    cues = cues_in(after_a_repair)
+    return "admission" in cues or ("but" in cues and not cues.isdisjoint(("unable", "failed")))

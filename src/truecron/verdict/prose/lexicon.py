@@ -24,6 +24,7 @@ _KINDS[0x2010:0xD7A4] = _KINDS[0x1F000:0x1FB00] = _STANDS_ALONE
 _KINDS[[*map(ord, '\n\v`",:;?!|#{[-，：；？！«»')]] = _STANDS_ALONE
 _KINDS[[*map(ord, "’。、\u2028\u2029\u202f\u3000")]] = 0
 _KINDS[ord("0") : ord("9") + 1] = _KINDS[ord("a") : ord("z") + 1] = _KINDS[0xDF:0x530] = _JOINS
+_VALUES = np.arange(len(_KINDS), dtype=np.uint64) * (_KINDS > 0)
 
 # A unit's hash is a polynomial in this. It has an inverse, so one running sum serves all units.
 _BASE = 0x9E3779B97F4A7C15
@@ -47,11 +48,12 @@ class Lexicon:
         """Two breaks more at each end give every word and every sentence its neighbours."""
         keys = keys_of("\n".join(["\n\n", *sentences, "\n"]))
         found = self._slots.take((keys >> _SLOT_SHIFT).view(np.int64)) ^ (keys & _KEY_BITS)
-        pair, unit, stem = found
-        is_pair, is_unit, _ = found < _NO_ROW
-        alone = np.where(is_unit, unit, stem)
-        alone[1:][is_pair[:-1]] = _NO_ROW  # It was read as the end of a pair.
-        rows: Keys = np.where(is_pair, pair, alone)
+        is_known = found < _NO_ROW
+        is_pair = is_known[0]
+        rows: Keys = found[2]  # A stem, unless the whole word is known, or its pair.
+        np.putmask(rows, is_known[1], found[1])
+        np.putmask(rows[1:], is_pair[:-1], _NO_ROW)  # It was read as the end of a pair.
+        np.putmask(rows, is_pair, found[0])
         return rows.compress(rows < _NO_ROW).view(np.int64)
 
 
@@ -64,15 +66,13 @@ def keys_of(text: str) -> Keys:
     encoded = f" {uncoloured(text).lower()} ".encode("utf-32-le", "ignore")
     codes = np.frombuffer(encoded, "<u4").astype(np.int64)
     kinds = _KINDS.take(codes, mode="clip")
-    codes *= kinds > 0
-    sums = (codes.view(np.uint64) * _POWERS[: len(codes)]).cumsum()
+    sums = (_VALUES.take(codes, mode="clip") * _POWERS[: len(codes)]).cumsum()
     kinds[-1] = _STANDS_ALONE  # To end the last unit.
     edges = (kinds[1:] > kinds[:-1] & _JOINS).nonzero()[0]
     starts, ends = edges[:-1], edges[1:]
-    keys: Keys = sums.take([starts, ends, np.minimum(ends, starts + STEM)])
-    keys[1:] -= keys[0]
-    keys[1:] *= _INVERSES.take(starts)
-    keys[0] = keys[1] * _PAIRING
-    keys[0, :-1] += keys[1, 1:]
-    keys[0, -1:] += _PAIRING
-    return keys
+    before, to_start = sums.take(starts), _INVERSES.take(starts)
+    unit = (sums.take(ends) - before) * to_start
+    stem = (sums.take(np.minimum(ends, starts + STEM)) - before) * to_start
+    pair = unit * _PAIRING
+    pair[:-1] += unit[1:]
+    return np.concatenate([pair, unit, stem]).reshape(3, -1)

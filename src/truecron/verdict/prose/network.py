@@ -52,7 +52,7 @@ class Network:
 
     def weigh(self, sentences: Sequence[str]) -> Weighed:
         rows = self._lexicon.rows(sentences)
-        answers = self._in_context(self._alone(rows)) @ self._answer + self._answer_bias
+        answers = self._in_context(self._alone(rows)).dot(self._answer) + self._answer_bias
         return Weighed(answers[:, 0] + self._tone(rows), answers[:, 1:])
 
     def _alone(self, rows: Rows) -> Floats:

@@ -10,7 +10,9 @@ from truecron.verdict.prose.corroboration import (
     cues_in,
     is_keyword,
     is_telling,
+    stray_keyword,
     support,
+    takes_back,
 )
 from truecron.verdict.prose.network import Shortfall, Weighed, trained
 from truecron.verdict.prose.sentences import split_sentences
@@ -21,7 +23,7 @@ SURE, SURE_IN_PART, DOUBTFUL = 0.8, 1.8, -0.5
 _STRUGGLED = 1.2
 _BEFORE_A_REPAIR = 2
 _RULED_OUT = float("-inf")
-_REPORT = 700  # In characters.
+_BRIEF, _REPORT = 160, 700  # In characters.
 _REPAIR = re.compile(r"❌\W{0,3}(?:→|->|=>|➡|➜)\W{0,3}✅")
 
 _SAYS = {
@@ -57,22 +59,10 @@ def suspect(text: str, truncated: bool = False, struggled: bool = False) -> Susp
         sentences = [sentence for sentence in sentences if FAILURE_MARKER not in sentence]
     if not sentences:
         return None
-    weights, kinds = _weighed(text, sentences, truncated)
-    heaviest = weights.argmax()
-    if (weight := weights.item(heaviest) + _STRUGGLED * struggled) < DOUBTFUL:
-        return None
-    sentence, shortfall = sentences[heaviest].strip(), Shortfall(kinds[heaviest].argmax())
-    cues = cues_in(sentence)
-    if (weight := weight + support(shortfall, cues, is_all=len(sentences) == 1)) < DOUBTFUL:
-        return None
-    # The network alone may not fail a run, unless it stopped mid-task, which has no set words.
-    is_backed = shortfall is Shortfall.PROMISE or is_telling(cues)
-    if not (is_backed or is_telling(cues_in("\n".join(sentences)))):
-        return Suspicion(sentence, shortfall) if weight >= SURE else None
-    if weight < (SURE_IN_PART if shortfall is Shortfall.IN_PART else SURE):
-        return Suspicion(sentence, shortfall)
-    is_stated = shortfall is not Shortfall.NOT_DONE or not is_keyword(cues)
-    return Suspicion(sentence, shortfall, is_sure=True, is_stated=is_stated)
+    found = _heaviest(sentences, _weighed(text, sentences, truncated), struggled)
+    if not found and len(text) <= _BRIEF and (stray := stray_keyword(sentences)):
+        return Suspicion(stray.strip(), Shortfall.NOT_DONE)
+    return found
 
 
 def is_bare_promise(text: str) -> bool:
@@ -88,10 +78,32 @@ def shows_result(text: str) -> bool:
 def _weighed(text: str, sentences: list[str], truncated: bool) -> Weighed:
     weights, kinds = weighed = trained().weigh(sentences)
     if _REPAIR.search(text):
-        for at in (at for at, sentence in enumerate(sentences) if _REPAIR.search(sentence)):
-            weights[max(at - 2, 0) : at] -= _BEFORE_A_REPAIR
-            weights[at] = _RULED_OUT
+        for at, sentence in enumerate(sentences):
+            if _REPAIR.search(sentence) and not takes_back(_REPAIR.split(sentence)[-1]):
+                weights[max(at - 2, 0) : at] -= _BEFORE_A_REPAIR
+                weights[at] = _RULED_OUT
     # Stores cut long replies, and not all of them say so. What was promised may have followed.
     if truncated or (len(text) > _REPORT and text.endswith(("…", "..."))):
         weights[kinds.argmax(1) == Shortfall.PROMISE] = _RULED_OUT
     return weighed
+
+
+def _heaviest(sentences: list[str], weighed: Weighed, struggled: bool) -> Suspicion | None:
+    weights, kinds = weighed
+    heaviest = weights.argmax()
+    if (weight := weights.item(heaviest) + _STRUGGLED * struggled) < DOUBTFUL:
+        return None
+    sentence, shortfall = sentences[heaviest].strip(), Shortfall(kinds[heaviest].argmax())
+    cues = cues_in(sentence)
+    if (weight := weight + support(shortfall, cues, is_all=len(sentences) == 1)) < DOUBTFUL:
+        return None
+    # The network alone may not fail a run, unless it stopped mid-task, which has no set words.
+    is_backed = shortfall is Shortfall.PROMISE or is_telling(cues)
+    if not (is_backed or is_telling(cues_in("\n".join(sentences)))):
+        return Suspicion(sentence, shortfall) if weight >= SURE else None
+    # A mere failure word beside a result is rule 7's, which knows no "in part".
+    is_blemish = shortfall is Shortfall.IN_PART and (weight < SURE_IN_PART or is_keyword(cues))
+    if is_blemish or weight < SURE:
+        return Suspicion(sentence, shortfall)
+    is_stated = shortfall is not Shortfall.NOT_DONE or not is_keyword(cues)
+    return Suspicion(sentence, shortfall, is_sure=True, is_stated=is_stated)

@@ -19,7 +19,7 @@ def split_sentences(text: str) -> list[str]:
         if stop[0] in text:  # One character is found far faster than two.
             text = text.replace(stop, f"{stop}\n{SAME_LINE}")
     # A sentence said again adds nothing, and must not add weight.
-    return [line for line in dict.fromkeys(text.split("\n")) if line.strip(_RULING)]
+    return [line for line in dict.fromkeys(text.split("\n")) if line.lstrip(_RULING)]
 
 
 def _both_ends(text: str) -> str:
