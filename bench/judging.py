@@ -1,7 +1,11 @@
 """How fast the chain judges, and whether its time stays linear on long and hostile replies."""
 
+import json
+import subprocess
+import sys
 import time
 from collections.abc import Iterable
+from itertools import cycle, islice
 from statistics import median
 
 from bench.figures import Figure
@@ -12,8 +16,8 @@ from truecron.verdict.chain import judge
 KB = 1_000
 MB = 1_000_000
 ROUNDS = 3
-# A shared machine slows down for seconds at a time, so the rate is taken over longer.
-RATE_ROUNDS = 60
+RATE_ROUNDS = 7
+LINES = 50_000
 
 # Each is repeated to fill a reply, and aims at a different loop or pattern.
 HOSTILE = (
@@ -31,11 +35,13 @@ def measure() -> list[Figure]:
     replies = [example.reply for example in corpus() if len(example.reply.encode()) >= KB]
     messages = [Evidence(reply=_filled(reply, KB)) for reply in replies]
     commands = [Evidence(kind="command", exit_code=0, reply=item.reply) for item in messages]
-    rates = sorted(len(messages) / _seconds(messages, 1) for _ in range(RATE_ROUNDS))
-    spread = f"the quickest round; the median {median(rates):,.0f}, the slowest {rates[0]:,.0f}"
+    rates = _rates_of_the_command(messages)
+    spread = f"the median round, from {min(rates):,.0f} to {max(rates):,.0f}"
+    singly = median(len(messages) / _seconds(messages, 1) for _ in range(RATE_ROUNDS))
     growth, slowest = _growth(["\n".join(replies).replace("[CRON_FAILURE]", ""), *HOSTILE])
     return [
-        Figure("1 KB replies judged", rates[-1], "/s", 5000, spread, at_least=True),
+        Figure("1 KB replies through `judge`", median(rates), "/s", 5000, spread, at_least=True),
+        Figure("1 KB replies judged one at a time", singly, "/s"),
         Figure("a command's run judged", _seconds(commands) / len(commands) * 1e6, "µs"),
         Figure("network loaded", loading * 1000, "ms", note="once, for the first agent reply"),
         Figure(
@@ -43,6 +49,19 @@ def measure() -> list[Figure]:
         ),
         Figure("1 MB reply judged", slowest, "s", note="the slowest text"),
     ]
+
+
+def _rates_of_the_command(messages: list[Evidence]) -> list[float]:
+    """By the clock on the wall, with its start, its reading and its printing."""
+    lines = (json.dumps({"reply": item.reply}, ensure_ascii=False) for item in messages)
+    given = "\n".join(islice(cycle(lines), LINES)).encode()
+    command = [sys.executable, "-m", "truecron", "judge"]
+    rates = []
+    for _ in range(RATE_ROUNDS):
+        started = time.perf_counter()
+        printed = subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True).stdout
+        rates.append(printed.count(b"\n") / (time.perf_counter() - started))
+    return rates
 
 
 def _growth(units: Iterable[str]) -> tuple[float, float]:

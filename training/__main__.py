@@ -65,7 +65,8 @@ def _check_alike(learner: Learner, network: Network, lexicon: Lexicon, some: lis
     for sentences in filter(None, (split_sentences(example.reply) for example in some)):
         batch = Batch.of([lexicon.rows(sentences)])
         _, kinds = learner(batch, learner.meanings(batch.threes))
-        np.testing.assert_allclose(network.weigh(sentences).kinds, kinds[0].detach(), atol=0.5)
+        (weighed,) = network.weigh([sentences])
+        np.testing.assert_allclose(weighed.kinds, kinds[0].detach(), atol=0.5)
 
 
 if __name__ == "__main__":

@@ -12,10 +12,10 @@ _SHARE = 0.6  # Of the tone's log odds, in a sentence's weight.
 
 
 def fit_tones(lessons: list[Lesson]) -> dict[str, np.ndarray]:
-    slots = [pairs(lesson.rows) for lesson in lessons]
+    slots = [pairs(lesson.rows).ravel() for lesson in lessons]
     uses = np.bincount(np.concatenate([*map(np.unique, slots)]), minlength=PAIR_SLOTS)
     rarity = np.log(len(slots) / uses.clip(1))
-    shares = np.concatenate([rarity[each] / ((len(each) + 1) / 2) ** 0.5 for each in slots])
+    shares = np.concatenate([rarity[each] / (len(each) / 2 + 1) ** 0.5 for each in slots])
     ends = np.cumsum([0, *map(len, slots)], dtype=np.int32)
     columns = np.concatenate(slots, dtype=np.int32)
     table = csr_array((shares, columns, ends), (len(slots), PAIR_SLOTS))

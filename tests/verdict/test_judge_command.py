@@ -1,8 +1,11 @@
 import json
+import sys
+from subprocess import PIPE, Popen
 
 import pytest
 from click.testing import CliRunner
 
+from truecron.cli import judging
 from truecron.cli.judging import judge
 
 FAILED = {"id": "甲", "reply": "令牌已过期，无法获取订单。"}
@@ -35,7 +38,9 @@ def test_the_classic_rules_get_both_wrong():
     assert [verdict["status"] for verdict in verdicts] == ["ok", "failed"]
 
 
-@pytest.mark.parametrize("form", ["\ufeff{}\n{}\n", "{}\r\n{}\r\n", "\n{}\n \n{}", "{}\n\ufeff{}"])
+@pytest.mark.parametrize(
+    "form", ["\ufeff{}\n{}\n", "{}\r\n{}\r\n", "{}\r{}\r", "\n{}\n \n{}", "{}\n\ufeff{}"]
+)
 def test_a_file_as_people_save_it_gives_the_same_verdicts(form, tmp_path):
     (tmp_path / "runs.jsonl").write_bytes(form.format(*LINES).encode())
     assert judged("", str(tmp_path / "runs.jsonl")) == judged("\n".join(LINES))
@@ -60,6 +65,31 @@ def test_a_bad_line_is_named_and_the_rest_are_judged(line, cause):
     assert code == 1
     assert errors.startswith("Error: line 2: ")
     assert cause in errors
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 100])
+def test_reads_may_end_within_a_line_a_character_or_a_line_end(size, monkeypatch):
+    data = "\ufeff" + "\r\n".join([*LINES, "", "oops", *LINES])
+    whole = judged(data)
+    assert len(whole[0]) == 4
+    assert whole[1].startswith("Error: line 4: ")
+    monkeypatch.setattr(judging, "_CHUNK", size)
+    assert judged(data) == whole
+
+
+def test_a_line_too_long_to_hold_is_named_and_the_rest_are_judged():
+    long = json.dumps({"reply": "x" * (judging.LONGEST_LINE + 1_000_000)})
+    verdicts, errors, code = judged("\n".join([LINES[0], long, LINES[1]]))
+    assert ([verdict["id"] for verdict in verdicts], code) == (["甲", 2], 1)
+    assert errors.startswith("Error: line 2: it is longer than")
+
+
+def test_a_program_on_a_pipe_gets_each_verdict_before_it_sends_the_next_line():
+    command = [sys.executable, "-m", "truecron", "judge"]
+    with Popen(command, stdin=PIPE, stdout=PIPE, encoding="utf-8") as process:
+        for line in LINES:
+            print(line, file=process.stdin, flush=True)
+            assert json.loads(process.stdout.readline())["id"] == json.loads(line)["id"]
 
 
 def test_utf_16_is_named_as_the_cause():

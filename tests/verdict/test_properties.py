@@ -3,12 +3,15 @@
 from dataclasses import replace
 from random import Random
 
+import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from accuracy.scoring import PRACTICE, load
 from truecron.runs import CheckResult, Evidence, ToolCall
-from truecron.verdict.chain import explain, judge
+from truecron.verdict.chain import explain, judge, judge_all
+from truecron.verdict.prose.network import trained
+from truecron.verdict.prose.sentences import split_sentences
 
 REPLIES = [case.evidence.reply for case in load(PRACTICE)]
 PIECES = (
@@ -64,6 +67,21 @@ def test_stored_evidence_gets_the_same_verdict_by_the_rule_that_show_names(evide
     verdict = judge(evidence)
     assert judge(Evidence.from_json(evidence.to_json())) == verdict
     assert explain(evidence)[-1].rule == verdict.rule
+
+
+@given(st.lists(evidences, max_size=8), st.sampled_from(["default", "classic"]))
+def test_a_verdict_does_not_depend_on_what_is_judged_beside_it(batch, rules):
+    assert judge_all(batch, rules) == [judge(evidence, rules) for evidence in batch]
+
+
+def test_replies_weigh_the_same_in_groups_as_alone():
+    longest = "".join(f"{chr(0x4E00 + at)}İ! " for at in range(9000))
+    replies = [split_sentences(reply) for reply in [*REPLIES, "", longest, longest, *REPLIES]]
+    for sentences, together in zip(replies, trained().weigh(replies), strict=True):
+        (alone,) = trained().weigh([sentences])
+        assert len(together.weights) == len(sentences)
+        np.testing.assert_allclose(together.weights, alone.weights, atol=1e-3)
+        np.testing.assert_allclose(together.kinds, alone.kinds, atol=1e-3)
 
 
 @given(evidences)

@@ -1,15 +1,23 @@
 """An attempt on its way through the chain, and what a rule may say of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
-from typing import TYPE_CHECKING
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
 
 from truecron.runs import Evidence, Verdict
 from truecron.verdict import markers
 
 if TYPE_CHECKING:
     from truecron.verdict.prose.outcome import Suspicion
+
+
+class Reply(NamedTuple):
+    """A final message's prose, with what bears on how it is read."""
+
+    text: str
+    truncated: bool = False
+    struggled: bool = False
 
 
 class Case:
@@ -22,8 +30,12 @@ class Case:
 
     @cached_property
     def suspicion(self) -> "Suspicion | None":
+        return _suspicions([self])[0]
+
+    @property
+    def reply(self) -> Reply:
         text = markers.without_silent_tokens(self.message)
-        return _reader()(text, self.evidence.truncated, self._struggled)
+        return Reply(text, self.evidence.truncated, self._struggled)
 
     @property
     def _struggled(self) -> bool:
@@ -43,12 +55,18 @@ class Case:
         return self.evidence.tool_errors or sum(not call.ok for call in self.evidence.tools)
 
 
-@cache
-def _reader() -> "Callable[[str, bool, bool], Suspicion | None]":
-    """Imported late: a scheduler that runs only commands never loads the network."""
-    from truecron.verdict.prose.outcome import suspect
+def read_together(cases: Sequence[Case]) -> None:
+    """Ahead of the rules, since the network reads many replies faster than one by one."""
+    if agents := [case for case in cases if case.evidence.kind == "agent"]:
+        for case, found in zip(agents, _suspicions(agents), strict=True):
+            case.suspicion = found
 
-    return suspect
+
+def _suspicions(cases: Sequence[Case]) -> "list[Suspicion | None]":
+    # Imported late: a scheduler that runs only commands never loads the network.
+    from truecron.verdict.prose.outcome import suspect_all
+
+    return suspect_all([case.reply for case in cases])
 
 
 @dataclass(slots=True)

@@ -1,11 +1,11 @@
 """The verdict chain. Rules run in series, and the first that answers wins."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from truecron.runs import Evidence, Status, Verdict
-from truecron.verdict.case import Case, Rule, Undecided
+from truecron.verdict.case import Case, Rule, Undecided, read_together
 from truecron.verdict.classic import judge_classic
 from truecron.verdict.facts import hard_failure, lifecycle
 from truecron.verdict.rules import keywords, proof, stated_outcome, strong_success
@@ -37,7 +37,19 @@ class Step:
 def judge(evidence: Evidence, rules: RuleSet = "default") -> Verdict:
     if rules == "classic":
         return judge_classic(evidence)
-    case = Case(evidence)
+    return _verdict(Case(evidence))
+
+
+def judge_all(batch: Iterable[Evidence], rules: RuleSet = "default") -> list[Verdict]:
+    """What `judge` gives for each, in less time."""
+    if rules == "classic":
+        return list(map(judge_classic, batch))
+    cases = list(map(Case, batch))
+    read_together(cases)
+    return list(map(_verdict, cases))
+
+
+def _verdict(case: Case) -> Verdict:
     verdict, doubt = _NO_ANSWER, None
     for answer in _answers(case):
         if isinstance(answer, Verdict):

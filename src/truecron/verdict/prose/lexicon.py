@@ -28,7 +28,7 @@ _VALUES = np.arange(len(_KINDS), dtype=np.uint64) * (_KINDS > 0)
 
 # A unit's hash is a polynomial in this. It has an inverse, so one running sum serves all units.
 _BASE = 0x9E3779B97F4A7C15
-_LONGEST = 1 << 15  # In characters: more than the sentences of any reply add up to.
+_LONGEST = 1 << 16  # In characters: more than the sentences of any group of replies add up to.
 _POWERS = np.full(_LONGEST, _BASE, np.uint64).cumprod()
 _INVERSES = np.full(_LONGEST, pow(_BASE, -1, 1 << 64), np.uint64).cumprod() * np.uint64(_BASE)
 _PAIRING = np.uint64(0xC2B2AE3D27D4EB4F)

@@ -3,10 +3,11 @@
 `training/network.py` is the same network in a form that can learn, and writes `weights.npz`.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import IntEnum
 from functools import cache, lru_cache
 from importlib.resources import files
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import NDArray
 from truecron.verdict.prose.lexicon import BREAK, Lexicon, Rows
 
 Floats = NDArray[np.float32]
+Spans = list[tuple[int, int]]
 
 WEIGHTS = files(__package__) / "weights.npz"
 PAIR_SLOTS = 1 << 18
@@ -24,6 +26,7 @@ _FARTHEST = 30  # In sentences. Past this, every place is the same middle.
 _LOUDEST_TONE = 1.5
 # OpenBLAS gives a product of more steps to threads, which cost far more than they save here.
 _ONE_THREAD = 1 << 18
+_GROUP = 8_000  # In characters. A larger group's tables would outgrow the processor's cache.
 
 
 class Shortfall(IntEnum):
@@ -50,31 +53,58 @@ class Network:
         self._context = saved["context"]
         self._answer, self._answer_bias = saved["answer"], saved["answer_bias"]
 
-    def weigh(self, sentences: Sequence[str]) -> Weighed:
-        rows = self._lexicon.rows(sentences)
-        answers = self._in_context(self._alone(rows)).dot(self._answer) + self._answer_bias
-        return Weighed(answers[:, 0] + self._tone(rows), answers[:, 1:])
+    def weigh(self, replies: Iterable[Sequence[str]]) -> Iterator[Weighed]:
+        """Each reply is its sentences. Many share the work, and none bears on another."""
+        group: list[Sequence[str]] = []
+        size = 0
+        for reply in replies:
+            group.append(reply)
+            if (size := size + sum(map(len, reply)) + len(reply) + 2) > _GROUP:
+                yield from self._weigh_group(group)
+                group, size = [], 0
+        if group:
+            yield from self._weigh_group(group)
 
-    def _alone(self, rows: Rows) -> Floats:
+    def _weigh_group(self, replies: list[Sequence[str]]) -> Iterator[Weighed]:
+        # A blank at either end of a reply is the neighbour of its first or its last sentence.
+        padded = [sentence for reply in replies for sentence in ("", *reply, "")]
+        spans = list(pairwise(accumulate([len(reply) + 2 for reply in replies], initial=0)))
+        rows = self._lexicon.rows(padded[1:-1])
+        starts = (rows[1:] == BREAK).nonzero()[0]
+        alone = self._alone(rows, starts[:-1], spans)
+        answers = self._in_context(alone, spans).dot(self._answer) + self._answer_bias
+        weights, kinds = answers[:, 0], answers[:, 1:]
+        tones = self._tones.take(pairs(rows))
+        for start, end in spans:
+            tone = self._tone(tones[:, starts.item(start) : starts.item(end) + 1])
+            yield Weighed(weights[start : end - 2] + tone, kinds[start : end - 2])
+
+    def _alone(self, rows: Rows, starts: Rows, spans: Spans) -> Floats:
         """What each sentence says, from every three words in a row, and where it stands."""
-        threes: Rows = np.ndarray((len(rows) - 2, 3), rows.dtype, rows, strides=rows.strides * 2)
-        phrases = _layer(self._meanings.take(threes, 0).reshape(len(threes), -1), self._phrase)
-        starts = (rows[1:-1] == BREAK).nonzero()[0]
+        words = self._meanings.take(rows, 0)
+        shape = (len(rows) - 2, len(self._phrase))
+        threes: Floats = np.ndarray(shape, words.dtype, words, strides=words.strides)
+        phrases = _layer(threes.copy(), self._phrase)
         # As complex numbers they are added two at a time.
         sums = np.add.reduceat(phrases.view(np.complex64), starts).view(np.float32)
-        return _layer(np.concatenate([np.log1p(sums), places(len(sums))], axis=1), self._sentence)
+        where = np.concatenate([places(end - start) for start, end in spans])
+        return _layer(np.concatenate([np.log1p(sums), where], axis=1), self._sentence)
 
-    def _in_context(self, alone: Floats) -> Floats:
+    def _in_context(self, alone: Floats, spans: Spans) -> Floats:
         """Each sentence beside its neighbours, and the most said before it and after it."""
-        before = np.maximum.accumulate(alone[:-2])
-        after = np.maximum.accumulate(alone[:1:-1])[::-1]
-        views = np.concatenate([alone[1:-1], alone[:-2], alone[2:], before, after], axis=1)
-        return _layer(views, self._context)
+        # No value is negative, so their bits rank as they do, and are quicker to compare.
+        bits = alone.view(np.int32)
+        before, after = np.empty_like(bits), np.empty_like(bits)
+        for start, end in spans:
+            np.maximum.accumulate(bits[start:end], out=before[start:end])
+            np.maximum.accumulate(bits[start:end][::-1], out=after[start:end][::-1])
+        views = np.concatenate([bits[1:-1], bits[:-2], bits[2:], before[:-2], after[2:]], axis=1)
+        return _layer(views.view(np.float32), self._context)
 
-    def _tone(self, rows: Rows) -> float:
-        """How much the whole reply sounds like a failed one, by its pairs of words."""
-        total = np.add.reduce(self._tones.take(pairs(rows)), dtype=np.int64).item()
-        tone: float = total * self._tone_scale / len(rows) ** 0.5
+    def _tone(self, tones: NDArray[np.int8]) -> float:
+        """How much a whole reply sounds like a failed one, from the tones of its `pairs`."""
+        total = np.add.reduce(tones, None, np.int64).item()
+        tone: float = total * self._tone_scale / (tones.shape[1] + 1) ** 0.5
         return min(max(tone, -_LOUDEST_TONE), _LOUDEST_TONE)
 
 
@@ -85,9 +115,9 @@ def trained() -> Network:
 
 
 def pairs(rows: Rows) -> Rows:
-    """A slot for each word with the next, and one for each word alone."""
-    spread = rows * _PAIR_STRIDE
-    return np.concatenate([spread[:-1] + rows[1:], spread]) & (PAIR_SLOTS - 1)
+    """Two slots for each word but the last: one with the next word, and one alone."""
+    spread = rows[:-1] * _PAIR_STRIDE
+    return np.concatenate([spread + rows[1:], spread]).reshape(2, -1) & (PAIR_SLOTS - 1)
 
 
 @lru_cache(maxsize=256)
@@ -104,5 +134,4 @@ def _layer(values: Floats, weights: Floats) -> Floats:
     result = np.empty((len(values), weights.shape[1]), np.float32)
     for start in range(0, len(values), step):
         values[start : start + step].dot(weights, result[start : start + step])
-    # Against a plain 0, this takes twice as long.
-    return np.maximum(result, np.zeros(result.shape, np.float32), out=result)
+    return np.maximum(result, 0, out=result)

@@ -1,9 +1,11 @@
 """What a reply says of its own task, when that is anything but "done"."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from truecron.runs import Status
+from truecron.verdict.case import Reply
 from truecron.verdict.markers import FAILURE_MARKER
 from truecron.verdict.prose.corroboration import (
     claims_result,
@@ -53,16 +55,14 @@ class Suspicion:
         return _SAYS[self.shortfall]
 
 
-def suspect(text: str, truncated: bool = False, struggled: bool = False) -> Suspicion | None:
-    sentences = split_sentences(text)
-    if FAILURE_MARKER in text:  # Rule 2 has found that it is only spoken of.
-        sentences = [sentence for sentence in sentences if FAILURE_MARKER not in sentence]
-    if not sentences:
-        return None
-    found = _heaviest(sentences, _weighed(text, sentences, truncated), struggled)
-    if not found and len(text) <= _BRIEF and (stray := stray_keyword(sentences)):
-        return Suspicion(stray.strip(), Shortfall.NOT_DONE)
-    return found
+def suspect_all(replies: Sequence[Reply]) -> list[Suspicion | None]:
+    split = [_sentences(reply.text) for reply in replies]
+    weighed = list(trained().weigh(split))  # Each stage to its end, while its code is in cache.
+    return list(map(_suspicion, replies, split, weighed))
+
+
+def suspect(text: str) -> Suspicion | None:
+    return suspect_all([Reply(text)])[0]
 
 
 def is_bare_promise(text: str) -> bool:
@@ -75,17 +75,33 @@ def shows_result(text: str) -> bool:
     return has_substance and not suspect(text)
 
 
-def _weighed(text: str, sentences: list[str], truncated: bool) -> Weighed:
-    weights, kinds = weighed = trained().weigh(sentences)
+def _sentences(text: str) -> list[str]:
+    sentences = split_sentences(text)
+    if FAILURE_MARKER in text:  # Rule 2 has found that it is only spoken of.
+        return [sentence for sentence in sentences if FAILURE_MARKER not in sentence]
+    return sentences
+
+
+def _suspicion(reply: Reply, sentences: list[str], weighed: Weighed) -> Suspicion | None:
+    if not sentences:
+        return None
+    _discount(reply, sentences, weighed)
+    found = _heaviest(sentences, weighed, reply.struggled)
+    if not found and len(reply.text) <= _BRIEF and (stray := stray_keyword(sentences)):
+        return Suspicion(stray.strip(), Shortfall.NOT_DONE)
+    return found
+
+
+def _discount(reply: Reply, sentences: list[str], weighed: Weighed) -> None:
+    text, (weights, kinds) = reply.text, weighed
     if _REPAIR.search(text):
         for at, sentence in enumerate(sentences):
             if _REPAIR.search(sentence) and not takes_back(_REPAIR.split(sentence)[-1]):
                 weights[max(at - 2, 0) : at] -= _BEFORE_A_REPAIR
                 weights[at] = _RULED_OUT
     # Stores cut long replies, and not all of them say so. What was promised may have followed.
-    if truncated or (len(text) > _REPORT and text.endswith(("…", "..."))):
+    if reply.truncated or (len(text) > _REPORT and text.endswith(("…", "..."))):
         weights[kinds.argmax(1) == Shortfall.PROMISE] = _RULED_OUT
-    return weighed
 
 
 def _heaviest(sentences: list[str], weighed: Weighed, struggled: bool) -> Suspicion | None:
