@@ -70,6 +70,14 @@ def test_a_collector_that_fails_or_finds_no_work_calls_no_model(stage):
     assert "token expired" in stage.told(crashed)["text"]
 
 
+@pytest.mark.parametrize(("check", "times"), [({"output": "sales"}, 1), ({"file": "absent"}, 2)])
+def test_a_collector_runs_again_only_for_a_check_that_may_be_of_its_work(stage, check, times):
+    job = stage.job(say("Done."), command="echo >> runs", expect=[check], retry_on_failure=True)
+
+    assert len(stage.play(job).run.attempts) == 2
+    assert (stage.folder(job) / "runs").read_text() == "\n" * times
+
+
 def test_a_silent_token_is_quiet_unless_the_report_only_quotes_it(stage):
     replies = ["[SILENT", "NO_REPLY", "Two jobs replied `[SILENT]` today, and one found a paper."]
 

@@ -44,6 +44,12 @@ def test_a_sound_home_has_nothing_to_show(cli, site, hook):
         ({"cron": "@daily"}, "warning", "cron", "did you mean 'schedule'"),
         ({"TZ": "UTC"}, "warning", "TZ", "did you mean 'timezone'"),
         ({"model": "local:small"}, "warning", "model", "without a prompt"),
+        (
+            {"command": None, "message": "Hi.", "expect": [{"file": "a"}]},
+            "warning",
+            "expect",
+            "no effect",
+        ),
         ({"env": {"A": "${NOT_SET_ANYWHERE}"}}, "error", "env", "NOT_SET_ANYWHERE"),
         ({"expect": [{"tool": "code-exec"}]}, "error", "expect[0]", "only a prompt"),
         (

@@ -18,6 +18,7 @@ from truecron.reports.causes import cause_of
 from truecron.reports.daily import build_report, day_bounds, parse_day, render
 from truecron.reports.daily.periods import choose_period, parse_since
 from truecron.runs import Delivery, Evidence, Label, Status, TurnRecord, Usage, Verdict
+from truecron.verdict.chain import judge
 
 SHANGHAI, NEW_YORK = ZoneInfo("Asia/Shanghai"), ZoneInfo("America/New_York")
 DAY = date(2026, 5, 4)
@@ -136,6 +137,12 @@ def test_a_label_is_shown_and_counted_with_the_verdict_beside_it():
     assert lines[-2:] == ["✅0 ok / ❌2 failed / ⏳0 running", "Reviewed: 2, of which 1 misjudged"]
 
 
+def test_a_fold_loses_no_note_and_a_run_labelled_failed_has_its_id():
+    runs = [past_run("a", at(n), label=Label(Status.FAILED, f"note {n}", NOW)) for n in range(8)]
+    text = "\n".join(lines_of(*runs))
+    assert all(f"↳ note {n}\n   ↳ because ({run.id[:8]})" in text for n, run in enumerate(runs))
+
+
 def test_spending_is_summed_and_an_unknown_price_is_not_called_free():
     def spending(usd):
         run = past_run("a", at(1))
@@ -194,9 +201,10 @@ def test_the_two_runs_of_a_repeated_hour_can_be_told_apart():
     assert lines[2:5] == ["⏳ 01:30 EDT a", "⏳ 01:30 EST a", "⏳ 02:30 a"]
 
 
-def test_a_report_of_several_days_dates_its_lines():
+@pytest.mark.parametrize("hours", [24, 72])
+def test_a_report_that_crosses_midnight_dates_its_lines(hours):
     report = build_report(
-        [past_run("a", at(3), "running")], NOW - 72 * HOUR, NOW, SHANGHAI, now=NOW
+        [past_run("a", at(3), "running")], NOW - hours * HOUR, NOW, SHANGHAI, now=NOW
     )
     assert "⏳ 05-04 03:00 a" in render(report, "en", "text")
 
@@ -231,3 +239,11 @@ def test_a_quote_is_not_repeated_after_a_reason_that_holds_its_start():
     error = "the model's address refused the connection. " * 7
     verdict = Verdict(Status.FAILED, "hard_failure", f"provider x: {error[:280]}…", error)
     assert cause_of(verdict, Redactor()) == verdict.reason
+
+
+@pytest.mark.parametrize("style", ["text", "markdown"])
+@pytest.mark.parametrize("line", ["no *such* table", "no `such` table", "no \x1b[31msuch table"])
+def test_a_quote_with_markup_is_not_repeated_either(line, style):
+    verdict = judge(Evidence(kind="command", exit_code=1, stderr=line))
+    run = past_run("a", at(1), "failed", reason=verdict.reason, quote=verdict.quote)
+    assert render(report_of(run), "en", style).count("table") == 1

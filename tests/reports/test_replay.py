@@ -1,5 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from support.history import past_run
 from truecron.clock import EPOCH, now
 from truecron.ledger import labels
@@ -41,6 +43,7 @@ def test_saved_audited_runs_are_judged_by_todays_rules_against_their_labels(
         "hidden": ("failed", "turns right"),
         "mislabelled": ("failed", "turns wrong"),
     }
+    assert document.pop("notes") == []
     assert document == {"replayed": 4, "labelled": 3, "turn_right": 1, "turn_wrong": 1, "wrong": 2}
     assert changes(site, job="repaired", rules="classic") == {"repaired": ("failed", None)}
     assert "1 would turn right, 0 would turn wrong" in cli("replay", "hidden").stdout
@@ -62,6 +65,37 @@ def test_changed_output_patterns_are_tried_on_real_runs(site, cli):
         {**fileless, "expect": [{"file": "absent"}, {"output": "fetched"}]},
     )
     assert changes(site) == {"lax": ("failed", None), "strict": ("ok", None)}
+
+
+def test_a_false_alarm_that_was_healed_can_turn_right(site, cli):
+    job = {"command": "echo 0 errors", "fallback": "echo stale copy", "retry_on_failure": True}
+    run = site.run({**job, "expect": [{"not_output": "error"}]})
+    cli("label", run.id, "ok")
+    assert (run.status, changes(site)) == ("degraded", {})
+    site.write_jobs({**job, "name": "job", "expect": [{"not_output": "ERROR:"}]})
+    assert changes(site) == {"job": ("ok", "turns right")}
+
+
+@pytest.mark.parametrize(
+    ("command", "pattern"),
+    [
+        ("echo ERROR >&2; seq 10000 >&2; echo fine", {"not_output": "ERROR"}),
+        ("seq 200000; echo MIDDLE; seq 200000", {"output": "MIDDLE"}),
+    ],
+)
+def test_output_that_was_cut_changes_no_recorded_result_and_is_named(site, cli, command, pattern):
+    site.run({"command": command, "expect": [pattern]})
+    site.write_jobs({"name": "job", "command": command, "expect": [{"not_output": "z"}, pattern]})
+    shown = cli("replay").stdout
+    assert "0 would change" in shown
+    assert "job: new patterns could not be tried on 1 run(s), as only part of the output" in shown
+
+
+def test_a_mistyped_pattern_is_not_taken_for_one_that_changes_nothing(site, cli):
+    site.run({"command": "echo done"})
+    site.write_jobs({"name": "job", "command": "echo done", "expect": [{"output": "("}]})
+    assert "'job' is not valid" in site.cli("replay", "job", code=1).stderr
+    assert "the job is not valid" in cli("replay").stdout
 
 
 def test_every_run_is_replayed_once_however_many_share_an_instant(site, db):

@@ -1,10 +1,13 @@
+import os
 import shlex
+import signal
 import sys
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
 from support.history import past_run
+from support.waiting import pid_in
 from truecron.jobs.definition import Job
 from truecron.ledger.recording import add_run
 from truecron.operations.reporting import make_report
@@ -56,6 +59,8 @@ def test_each_day_shows_its_share_of_a_long_missed_stretch(site, db, schedule):
     add_run(db, stretch, definition=Job(name="a", schedule=schedule).snapshot())
     missed = [report_on(site, date(2026, 3, day)).counts["missed"] for day in range(6, 11)]
     assert missed == [0, 12, 23, 6, 0]
+    (share,) = report_on(site, date(2026, 3, 8)).runs
+    assert share.verdict.reason.endswith("23 of them in this period")
 
 
 @pytest.mark.one_machine
@@ -76,3 +81,30 @@ def test_the_work_of_a_report_does_not_grow_with_the_history(site, db):
                 db, past_run("b", NOON - n * HOUR, "missed", slots=2, last_slot=NOON - HOUR / 2)
             )
     assert steps() < alone * 1.2
+
+
+def test_a_run_whose_process_died_is_shown_as_lost_with_no_scheduler_to_record_it(
+    site, cli, cli_json
+):
+    site.write_jobs({"name": "job", "command": "echo $$ > pid; sleep 600", "deliver": []})
+    runner = site.start("run", "job")
+    pid = pid_in(site.work / "pid")
+    assert cli_json("runs", "--check")[0]["status"] == "running"
+    runner.stop(signal.SIGKILL)
+    os.killpg(pid, signal.SIGKILL)
+
+    (run,) = cli_json("runs", "--check", code=1)
+    assert run["status"] == cli_json("list")[0]["last_status"] == "lost"
+    assert "→ 1. lifecycle: its process died" in cli("show", run["id"]).stdout
+    assert cli_json("report", "--since", "1h", "--check", code=1)["counts"]["lost"] == 1
+    assert f"run {run['id'][:8]} died" in cli("verify", "--since", "1h", code=1).stdout
+    assert site.runs()[0].status == "running"
+
+
+def test_runs_and_show_go_by_a_label(db, cli):
+    add_run(db, past_run("a", NOON, id="doubtful", review=True))
+    assert "worth a look" in cli("show", "doubtful").stdout
+    cli("runs", "--check")
+    cli("label", "doubtful", "failed")
+    assert "worth a look" not in cli("show", "doubtful").stdout
+    cli("runs", "--check", code=1)

@@ -1,3 +1,4 @@
+import os
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -29,7 +30,14 @@ class Past:
         with self.site.context() as context:
             self.settings, self.job = context.settings, context.jobs.find("news")
         identity = schedule_of(self.job, self.settings).identity
-        cursors.place(self.db, {"news": cursors.Cursor(identity, anchor, position)})
+        cursor = cursors.Cursor(identity, anchor, position)
+        cursors.place(self.db, {"news": cursor}, {"news": self.job.snapshot()})
+
+    def edit_by_hand(self, at, **fields):
+        self.site.write_jobs(
+            {"name": "news", "schedule": "0 */6 * * *", "command": "true", **fields}
+        )
+        os.utime(self.site.home.jobs_file, (at.timestamp(),) * 2)
 
     def record(self, times, status="ok", **fields):
         for slot in times:
@@ -133,6 +141,7 @@ def test_changing_or_removing_the_job_hides_no_deleted_record(past, removed):
     past.record([SLOTS[5] + 9 * HOUR])
     if removed:
         past.site.write_jobs()
+        cursors.drop(past.db, ["news"])
     period = {"since": SLOTS[0] + HOUR, "now": SLOTS[7]}
     assert past.outcome(**period) == ("proven",)
     past.erase(SLOTS[1], SLOTS[3])
@@ -154,6 +163,52 @@ def test_slots_that_pass_with_the_scheduler_down_show_unless_the_job_is_paused(p
     assert past.outcome(now=due + HOUR)[0] == "broken"
     cursors.pause(past.db, "news", NOW)
     assert past.outcome(now=due + HOUR) == ("proven",)
+
+
+@pytest.mark.parametrize(
+    "edit", [{"timeout_seconds": "soon"}, {"schedule": "0 9 * * *"}, {"enabled": False}]
+)
+def test_an_edit_behind_the_schedulers_back_hides_no_slot_that_was_due(past, edit):
+    past.record(SLOTS)
+    past.edit_by_hand(NOW + 12 * HOUR, **edit)
+    answer, reason, *_ = past.outcome(now=NOW + 13 * HOUR)
+    assert answer == "broken"
+    assert reason.startswith("news: 2 slots from 2026-05-05 12:00")
+
+
+@pytest.mark.parametrize("job", ["news", None])
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ({"timeout_seconds": "soon"}, "news: the job is not valid"),
+        ({"schedule": "0 9 * * *"}, "news: no scheduler has taken up its schedule"),
+    ],
+)
+def test_a_job_that_nothing_would_run_as_it_stands_is_not_proven(past, edit, cause, job):
+    past.record(SLOTS)
+    past.edit_by_hand(NOW - HOUR / 2, **edit)
+    answer, reason = past.outcome(job=job)
+    assert (answer, reason[: len(cause)]) == ("not yet", cause)
+
+
+def test_runs_by_hand_prove_a_manual_job_but_not_a_schedule(past):
+    cursors.drop(past.db, ["news"])
+    past.record(SLOTS[3:4], trigger="manual", scheduled_at=None)
+    assert past.outcome()[0] == "not yet"
+    past.edit_by_hand(START, schedule="manual")
+    assert past.outcome() == ("proven",)
+
+
+def test_a_day_with_a_run_still_at_work_proves_nothing_yet(past):
+    past.record(SLOTS)
+    add_run(past.db, past_run("news", SLOTS[5] + HOUR, "running", trigger="manual"))
+    assert past.outcome()[0] == "not yet"
+
+
+def test_a_mislabelled_stretch_over_several_days_is_named_once(past):
+    past.record(SLOTS[:1], "missed", slots=8, last_slot=SLOTS[7])
+    past.label(SLOTS[0], "ok")
+    assert len(past.verify().misjudged) == 1
 
 
 def test_what_retention_has_deleted_is_not_missed(past, hook):

@@ -19,6 +19,7 @@ SCHEMA = {"type": "object", "required": ["items"]}
         ("""echo '{"items": 1}' > out""", {"file": "out", "json_schema": SCHEMA}, None),
         ("echo {} > out", {"file": "out", "json_schema": SCHEMA}, "'items' is a required"),
         ("echo { > out", {"file": "out", "json_schema": SCHEMA}, "not valid JSON"),
+        ("""echo '{"items": NaN}' > out""", {"file": "out", "json_schema": SCHEMA}, "holds NaN"),
         ("touch made", {"command": "test -e made"}, None),
         ("true", {"command": "echo no rows >&2; exit 4"}, "exited 4: no rows"),
         ("true", {"command": ["/no/such/check"]}, "could not start"),
@@ -58,6 +59,27 @@ def test_an_http_check_wants_a_success(site, hook, answer, passes):
 def test_a_check_that_hangs_is_bound_by_the_attempts_timeout(site):
     run = site.run({"command": "true", "expect": [{"command": "sleep 600"}], "timeout_seconds": 1})
     assert (run.status, run.verdict.verified) == ("timeout", False)
+    assert "sleep 600 failed: it had not finished" in run.verdict.reason
+
+
+def test_a_check_that_hangs_does_not_hide_one_that_failed(site):
+    expect = [{"file": "absent"}, {"command": "sleep 600"}]
+    run = site.run({"command": "true", "expect": expect, "timeout_seconds": 2})
+    assert "absent failed: it does not exist" in run.verdict.reason
+
+
+def test_a_secret_in_a_check_is_masked(site):
+    (site.home.root / ".env").write_text("API_KEY=sk-very-secret-key\n")
+    run = site.run({"command": "true", "expect": [{"command": "test -e sk-very-secret-key"}]})
+    assert run.evidence.checks[0].subject == "test -e [redacted]"
+
+
+def test_a_stale_file_is_dated_in_the_configs_zone(site):
+    site.write_config('timezone = "Asia/Seoul"')
+    (site.work / "old").touch()
+    os.utime(site.work / "old", (0, 0))
+    run = site.run({"command": "true", "expect": [{"file": "old"}]})
+    assert "1970-01-01 09:00:00+09:00" in run.verdict.reason
 
 
 def test_a_pattern_that_would_never_end_fails_its_check(site, monkeypatch):

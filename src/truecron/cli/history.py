@@ -37,6 +37,7 @@ _EVENT_WIDTH = 600
 def runs(context: Context, name: str | None, limit: int, as_json: bool, check: bool) -> None:
     """List runs, newest first."""
     from truecron.operations.history import recent_runs
+    from truecron.reports.daily.summary import true_status
 
     found, zone = recent_runs(context, name, limit), context.settings.zone
     if as_json:
@@ -46,7 +47,7 @@ def runs(context: Context, name: str | None, limit: int, as_json: bool, check: b
         print_table(header, (_row(run, zone) for run in found))
     else:
         say("No runs yet. `truecron run NAME` runs a job now.")
-    if check and any(run.status.is_failure for run in found):
+    if check and any(true_status(run).is_failure for run in found):
         raise SystemExit(1)
 
 
@@ -92,7 +93,10 @@ def _facts(run: Run, zone: tzinfo) -> Iterator[tuple[str, str | None]]:
     yield "Run", run.id
     yield "Why", f"{run.verdict.reason} (rule: {run.verdict.rule})"
     yield "Quote", run.verdict.quote
-    yield "Review", "worth a look: `truecron review`" if run.verdict.review else None
+    yield (
+        "Review",
+        "worth a look: `truecron review`" if run.verdict.review and not run.label else None,
+    )
     yield "Label", f"{run.label.status} {run.label.note}" if run.label else None
     yield "Source", run.source and f"{run.source} in {run.origin}, recorded {run.recorded}"
     yield "Scheduled", iso(run.scheduled_at, zone)

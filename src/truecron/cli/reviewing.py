@@ -229,6 +229,8 @@ def _print_replay(result: "Replay", zone: tzinfo) -> None:
             f"Labelled: {result.labelled}; {result.turning('turns right')} would turn right, "
             f"{result.turning('turns wrong')} would turn wrong, {result.wrong} wrong in all."
         )
+    for note in result.notes:
+        say(f"Note: {note}")
 
 
 def _print_verification(result: "Verification") -> None:

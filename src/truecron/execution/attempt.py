@@ -7,7 +7,7 @@ from typing import Protocol
 from truecron.agent.request import Input, TurnLog, TurnRequest
 from truecron.agent.turns import Agents
 from truecron.errors import TruecronError
-from truecron.execution.checks import run_checks
+from truecron.execution.checks import UNFINISHED, run_checks
 from truecron.execution.freshness import Baseline
 from truecron.execution.report_file import ScriptReport, read_report, set_aside_report
 from truecron.execution.workplace import Workplace
@@ -21,7 +21,7 @@ from truecron.settings.fields import Command
 
 # Output that a pattern must search is held whole up to here, though less of it is stored.
 SEARCHED_OUTPUT_LIMIT = 32_000_000
-_STDERR_KEPT = 16_000
+STDERR_KEPT = 16_000
 
 
 class Recorder(TurnLog, Protocol):
@@ -84,7 +84,7 @@ class Execution:
         self._note(
             reply=shortened(evidence.reply, OUTPUT_LIMIT),
             stdout=shortened(evidence.stdout, OUTPUT_LIMIT),
-            stderr=evidence.stderr[-_STDERR_KEPT:],
+            stderr=evidence.stderr[-STDERR_KEPT:],
             truncated=evidence.truncated or len(evidence.reply) > OUTPUT_LIMIT,
         )
         return self._outcome
@@ -212,10 +212,9 @@ class Execution:
     async def _run_checks(self, place: Workplace, baseline: Baseline) -> None:
         evidence = self._outcome.evidence
         checks = await run_checks(self._expect, evidence, place, baseline, self._deadline)
-        cut_short = len(checks) < len(self._expect)
-        all_passed = not cut_short and all(check.passed for check in checks)
+        all_passed = all(check.passed for check in checks)
         self._note(checks=checks, stage=evidence.stage if all_passed else "check")
-        if cut_short:
+        if checks[-1].detail == UNFINISHED:
             raise DeadlineReached
 
     def _note(self, **found: object) -> None:

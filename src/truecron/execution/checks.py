@@ -24,7 +24,9 @@ from truecron.settings.fields import Command
 
 REGEX_SECONDS = 5
 HTTP_SECONDS = 30
+UNFINISHED = "it had not finished when time ran out"
 _DETAIL_LIMIT = 300
+_KINDS = ("file", "command", "http", "tool", "output", "not_output")
 
 
 async def run_checks(
@@ -34,46 +36,54 @@ async def run_checks(
     baseline: Baseline,
     deadline: Deadline,
 ) -> tuple[CheckResult, ...]:
-    """Every check, in order, until the deadline."""
+    """Every check, in order. One that the deadline cuts off is the last, and has failed."""
     results = []
-    for expectation in expectations:
+    for expected in expectations:
         try:
-            result = await _check(expectation, evidence, place, baseline, deadline)
+            fault = await _fault(expected, evidence, place, baseline, deadline)
         except DeadlineReached:
+            fault = UNFINISHED
+        kind, subject = _named(expected)
+        detail = place.redact(fault or "")[:_DETAIL_LIMIT]
+        results.append(CheckResult(kind, place.redact(subject), fault is None, detail))
+        if fault is UNFINISHED:
             break
-        results.append(replace(result, detail=place.redact(result.detail)[:_DETAIL_LIMIT]))
     return tuple(results)
 
 
-async def _check(
+def _named(expected: Expectation) -> tuple[str, str]:
+    """Its kind and its subject."""
+    kind = next(kind for kind in _KINDS if getattr(expected, kind) is not None)
+    subject = getattr(expected, kind)
+    return kind, subject if isinstance(subject, str) else " ".join(subject)
+
+
+async def _fault(
     expected: Expectation,
     evidence: Evidence,
     place: Workplace,
     baseline: Baseline,
     deadline: Deadline,
-) -> CheckResult:
+) -> str | None:
     if expected.file is not None:
         looking = asyncio.to_thread(_file_fault, expected, expected.file, place, baseline)
         fault = await deadline.bound(looking)
         if fault is None and expected.json_schema is not None:
             path = place.path(expected.file)
             fault = await _schema_fault(path, expected.json_schema, place, deadline)
-        return _result("file", expected.file, fault)
+        return fault
     if expected.command is not None:
-        shown = (
-            expected.command if isinstance(expected.command, str) else " ".join(expected.command)
-        )
-        return _result("command", shown, await _command_fault(expected.command, place, deadline))
+        return await _command_fault(expected.command, place, deadline)
     if expected.http is not None:
-        return _result("http", expected.http, await deadline.bound(_http_fault(expected)))
+        return await deadline.bound(_http_fault(expected))
     if expected.tool is not None:
-        return _result("tool", expected.tool, _tool_fault(expected.tool, evidence))
+        return _tool_fault(expected.tool, evidence)
     result = await deadline.bound(
         asyncio.to_thread(check_output, expected, checked_text(expected, evidence))
     )
     if result.passed and result.kind == "not_output" and evidence.truncated:
-        return replace(result, passed=False, detail="the output is too long to be searched whole")
-    return result
+        return "the output is too long to be searched whole"
+    return None if result.passed else result.detail
 
 
 def checked_text(expected: Expectation, evidence: Evidence) -> str:
@@ -86,15 +96,13 @@ def checked_text(expected: Expectation, evidence: Evidence) -> str:
 def check_output(expected: Expectation, text: str) -> CheckResult:
     import regex
 
-    wanted = expected.output is not None
-    kind = "output" if wanted else "not_output"
-    pattern = (expected.output if wanted else expected.not_output) or ""
+    kind, pattern = _named(expected)
     text = text.replace("\r\n", "\n")
     try:
         match = regex.search(pattern, text, regex.MULTILINE, timeout=REGEX_SECONDS, concurrent=True)
     except TimeoutError:
         return _result(kind, pattern, f"the pattern took more than {REGEX_SECONDS} s")
-    if wanted:
+    if kind == "output":
         return _result(kind, pattern, None if match else "nothing in the output matches")
     if not match:
         return _result(kind, pattern, None)
@@ -114,7 +122,7 @@ def _file_fault(
     try:
         status = path.stat()
         if not baseline.is_fresh(path):
-            dated = datetime.fromtimestamp(status.st_mtime).astimezone().isoformat(" ", "seconds")
+            dated = datetime.fromtimestamp(status.st_mtime, place.zone).isoformat(" ", "seconds")
             return f"stale: it dates from {dated} and was not written during this attempt"
         if status.st_size < (expected.min_bytes or 0):
             return f"it has {status.st_size} bytes, fewer than {expected.min_bytes}"

@@ -23,10 +23,9 @@ def schema_fault(document: Path, schema: Path) -> str:
     except (ValueError, RecursionError) as error:
         return f"its schema is not valid JSON: {error}"
     try:
+        content = json.loads(document.read_bytes(), parse_constant=_refuse)
         # An empty registry: a `$ref` fetches nothing.
-        jsonschema.validate(
-            json.loads(document.read_bytes()), rules, registry=referencing.Registry()
-        )
+        jsonschema.validate(content, rules, registry=referencing.Registry())
     except jsonschema.ValidationError as error:
         return f"{error.json_path} does not fit the schema: {error.message}"
     except (jsonschema.SchemaError, referencing.exceptions.Unresolvable) as error:
@@ -34,6 +33,11 @@ def schema_fault(document: Path, schema: Path) -> str:
     except (ValueError, RecursionError) as error:
         return f"it is not valid JSON: {error}"
     return ""
+
+
+def _refuse(constant: str) -> None:
+    """Python reads NaN and Infinity. Other programs do not, and NaN is within every bound."""
+    raise ValueError(f"it holds {constant}")
 
 
 if __name__ == "__main__":

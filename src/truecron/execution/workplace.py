@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import tzinfo
 from pathlib import Path
 
 from truecron.errors import TruecronError
@@ -24,6 +25,7 @@ class Workplace:
     env: dict[str, str]
     run_folder: Path
     redact: Redactor
+    zone: tzinfo
 
     @classmethod
     def prepare(cls, run_id: str, job: Job, home: Home, settings: Settings) -> "Workplace":
@@ -44,7 +46,7 @@ class Workplace:
             "TRUECRON_HOME": str(home.root),
             "TRUECRON_REPORT": f"{run_folder}/report.json",
         }
-        return cls(run_id, cwd, env, run_folder, settings.redact)
+        return cls(run_id, cwd, env, run_folder, settings.redact, settings.zone)
 
     def path(self, written: str) -> Path:
         return self.cwd / Path(written).expanduser()

@@ -64,6 +64,8 @@ def _on_fields(job: Job) -> Iterator[Finding]:
         yield _warning("fallback", "never runs, as retry_on_failure is false")
     if job.fallback_expect and not job.fallback:
         yield _warning("fallback_expect", "has no effect without a fallback")
+    if job.message and job.expect:
+        yield _warning("expect", "has no effect with a message, which does no work to check")
     if not job.prompt:
         for key in sorted(_AGENT_FIELDS & job.model_fields_set):
             yield _warning(key, "has no effect without a prompt")

@@ -13,6 +13,7 @@ from truecron.errors import NotFound
 from truecron.ledger import history, incidents
 from truecron.ledger.latest import latest_with_status
 from truecron.ledger.outputs import LOG, TRANSCRIPT
+from truecron.operations.abandoned import as_it_stands, is_abandoned
 from truecron.operations.context import Context
 from truecron.runs import Rule, Run, Status
 
@@ -42,14 +43,16 @@ class RunDetail:
 
 def recent_runs(context: Context, name: str | None = None, limit: int = 20) -> list[Run]:
     """Newest first. A job that has been removed is still found by its name."""
-    return history.recent_runs(context.db, name and job_id_of(context, name), limit)
+    found = history.recent_runs(context.db, name and job_id_of(context, name), limit)
+    return [as_it_stands(context.db, run) for run in found]
 
 
 def newest_run(context: Context, name: str, statuses: Sequence[Status] = ()) -> Run | None:
     """With one of these statuses; by default, looking past slots that were skipped."""
     job_id = job_id_of(context, name)
     last = None if statuses else history.last_run(context.db, job_id)
-    return last or latest_with_status(context.db, job_id, statuses or tuple(Status))
+    run = last or latest_with_status(context.db, job_id, statuses or tuple(Status))
+    return run and as_it_stands(context.db, run)
 
 
 def job_id_of(context: Context, name: str) -> str:
@@ -62,7 +65,7 @@ def job_id_of(context: Context, name: str) -> str:
 def show_run(context: Context, prefix: str) -> RunDetail:
     from truecron.verdict.chain import explain
 
-    run = history.find_run(context.db, prefix)
+    run = as_it_stands(context.db, history.find_run(context.db, prefix))
     is_judged = run.verdict.rule not in tuple(Rule) and run.status != Status.MISSED
     return RunDetail(
         run,
@@ -90,7 +93,7 @@ def read_log(context: Context, prefix: str, *, follow: bool = False) -> Iterator
         more = context.outputs.read(run.id, LOG, offset)
         offset += len(more)
         yield decoder.decode(more)
-        if run.ended_at or not follow:
+        if run.ended_at or not follow or is_abandoned(context.db, run):
             break
         time.sleep(_FOLLOW_SECONDS)
     if offset == 0:

@@ -10,6 +10,7 @@ from truecron.jobs.definition import Job
 from truecron.jobs.schedule import schedule_of
 from truecron.ledger import cursors, heartbeats, history, outbox
 from truecron.ledger.cursors import Cursor
+from truecron.operations.abandoned import as_it_stands
 from truecron.operations.context import Context
 from truecron.runs import Run
 from truecron.scheduler.in_force import UNPUBLISHED
@@ -57,7 +58,10 @@ def list_jobs(context: Context) -> list[JobState]:
         zone = schedule_of(job, context.settings).zone
         coming = [] if key in paused else _coming(context, job, held.get(key), now, 1)
         next_run_at = coming[0] if coming else None
-        states.append(JobState(job, zone, key in paused, next_run_at, history.last_run(db, key)))
+        last = history.last_run(db, key)
+        states.append(
+            JobState(job, zone, key in paused, next_run_at, last and as_it_stands(db, last))
+        )
     return states
 
 

@@ -6,6 +6,7 @@ import re
 from truecron.redaction import Redactor
 from truecron.runs import Run, Status, Verdict
 from truecron.verdict.markers import leaked_call
+from truecron.verdict.wording import holds_quote
 
 MAX_CAUSE_CHARACTERS = 400
 
@@ -54,9 +55,7 @@ def one_line(text: str, redact: Redactor) -> str:
 def cause_of(verdict: Verdict, redact: Redactor) -> str:
     """The verdict's reason, with its quote unless the reason holds that or it is markup."""
     reason, quote = one_line(verdict.reason, redact), one_line(verdict.quote, redact)
-    # Both may have been cut short, at different places.
-    is_held = quote.strip("…")[: MAX_CAUSE_CHARACTERS // 3] in reason
-    return reason if is_held or leaked_call(quote) else f"{reason}: “{quote}”"
+    return reason if holds_quote(reason, quote) or leaked_call(quote) else f"{reason}: “{quote}”"
 
 
 def first_cause_of(run: Run, redact: Redactor) -> str | None:

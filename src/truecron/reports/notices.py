@@ -8,6 +8,7 @@ from truecron.jobs.definition import Job
 from truecron.ledger.incidents import VARIED, Incident
 from truecron.reports.actions import action_for
 from truecron.reports.causes import cause_of, fingerprint, first_cause_of, one_line
+from truecron.reports.overruled import doubted_replies
 from truecron.reports.phrasing import Phrases, literal, paragraphs
 from truecron.runs import Run, Status
 from truecron.settings import Settings
@@ -31,7 +32,8 @@ def report_text(run: Run, settings: Settings) -> str:
         lines += _shortfall(run, settings, say)
     is_agents = run.evidence and run.evidence.kind == "agent"
     report = strip_markers(run.output) if is_agents else run.output.strip("\r\n")
-    return paragraphs("\n".join(filter(None, lines)), report)
+    doubted = [say("report.doubted", reply=it) for it in doubted_replies(run) if it != report]
+    return paragraphs("\n".join(filter(None, lines)), report, *doubted)
 
 
 def failure_text(
@@ -45,6 +47,7 @@ def failure_text(
 ) -> str:
     say = Phrases(settings)
     unknown = say("common.unknown")
+    partial = paragraphs(*doubted_replies(run), partial)
     notice = say(
         "failure.notice",
         job=literal(run.job),

@@ -14,6 +14,7 @@ from truecron.ledger import history, incidents
 from truecron.ledger.database import Database
 from truecron.reports import notices
 from truecron.reports.causes import cause_of, fingerprint, fingerprint_of, one_line
+from truecron.reports.overruled import doubted_replies, was_cleared
 from truecron.reports.phrasing import Phrases, paragraphs
 from truecron.reports.system import mended_text, untold_text
 from truecron.runner import incidents as tracking
@@ -21,7 +22,6 @@ from truecron.runner.posting import ProviderFault, post, post_about_provider
 from truecron.runner.spacing import is_first_of_day, take_turn
 from truecron.runs import Message, Run, Status
 from truecron.settings import Settings
-from truecron.verdict.chain import judge
 
 
 def announce(
@@ -46,13 +46,6 @@ def announce(
     if run.verdict.rule == "shutdown":
         return ending.tell_interruption()
     return []
-
-
-def failed_by_opinion_alone(run: Run) -> bool:
-    evidence = run.evidence
-    if not evidence or not evidence.opinion or not run.attempts[-1].verdict.status.is_failure:
-        return False
-    return judge(replace(evidence, opinion=None)).status.is_good
 
 
 def announce_system(
@@ -105,7 +98,7 @@ class _Ending:
     files_at: str
 
     def tell_report(self) -> list[Message]:
-        if self.run.status is Status.DEGRADED:
+        if self.run.status is Status.DEGRADED or was_cleared(self.run):
             audience = self._problem_channels
         elif self.run.status is Status.OK and self.job and self.job.notify == "always":
             audience = self.channels
@@ -135,23 +128,26 @@ class _Ending:
         if not channels:
             incidents.save(self.db, incident)
             incidents.hold_back(self.db, self.run.id, why_not or "the spent budget was told today")
-            return self._tell_doubted_report()
+            return self._tell_doubted_report(self.channels)
         incidents.save(self.db, tracking.told(incident, self.now))
         past = notices.history_text(incident, in_a_row, self.settings)
         is_reminder = incident.told_at and self._spacing
         text = paragraphs(self._failure_notice(), past)
         message = self._message("reminder" if is_reminder else "failure", text)
         provider = self.run.evidence.provider if self.run.evidence else None
-        if not provider or not self._spacing:
-            return self._post(message, channels)
+        if not provider or not self._spacing or doubted_replies(self.run):
+            others = [name for name in self.channels if name not in channels]
+            return self._post(message, channels) + (
+                self._tell_doubted_report(others) if others else []
+            )
         fault = ProviderFault(provider, incident.cause, self.run.id)
         return post_about_provider(self.db, self.settings, self.now, message, channels, fault)
 
-    def _tell_doubted_report(self) -> list[Message]:
+    def _tell_doubted_report(self, channels: Sequence[str]) -> list[Message]:
         """What holds back an alert must not let a judge model hold back a report."""
-        if not (self.job and self.job.notify == "always" and failed_by_opinion_alone(self.run)):
+        if not (self.job and self.job.notify == "always" and doubted_replies(self.run)):
             return []
-        return self._post(self._message("report", self._failure_notice()), self.channels)
+        return self._post(self._message("report", self._failure_notice()), channels)
 
     def _why_not_told(self, incident: incidents.Incident, in_a_row: int) -> str | None:
         if self.job and in_a_row < self.job.alert_after:

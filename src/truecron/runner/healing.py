@@ -60,7 +60,7 @@ class Healing:
     def _second(self, first: Assignment) -> Assignment:
         failed = self.outcomes[-1] if self.outcomes else None
         use_fallback = self._job.fallback is not None
-        agent_failed = failed is not None and failed.evidence.stage == "agent" and failed.printed
+        agent_failed = failed is not None and failed.printed and _is_agents_fault(failed.evidence)
         return replace(
             first,
             phase=2,
@@ -84,7 +84,10 @@ class Healing:
         finally:
             await recorder.close()
         self.outcomes.append(outcome)
-        self._put(await self._judged(attempt, outcome, clock.now()))
+        attempt = self._judged(attempt, outcome, clock.now())
+        if self._wants_opinion(attempt):
+            attempt = await self._with_opinion(attempt, recorder)
+        self._put(attempt)
 
     async def _begin(self, assignment: Assignment) -> Attempt | None:
         """Commit the attempt before anything is spawned, then wait out the scheduler's lead."""
@@ -104,7 +107,7 @@ class Healing:
         self._put(attempt)
         return attempt
 
-    async def _judged(self, attempt: Attempt, outcome: Outcome, now: datetime) -> Attempt:
+    def _judged(self, attempt: Attempt, outcome: Outcome, now: datetime) -> Attempt:
         evidence = replace(
             outcome.evidence, duration_ms=(now - attempt.started_at) // clock.MILLISECOND
         )
@@ -116,22 +119,24 @@ class Healing:
             first = self.run.attempts[0].verdict.reason
             healed = f"worked on the {attempt.kind}; the first attempt failed: {first}"
             evidence = replace(evidence, healed="; ".join(filter(None, (healed, evidence.healed))))
-        attempt = replace(attempt, evidence=evidence, verdict=judge(evidence))
-        return await self._with_opinion(attempt) if self._wants_opinion(attempt) else attempt
+        return replace(attempt, evidence=evidence, verdict=judge(evidence))
 
     def _wants_opinion(self, attempt: Attempt) -> bool:
         return (
             self._runtime.settings.judge.model is not None
             and _is_agents_word(attempt.evidence)
+            and not self._halt.verdict
             and not attempt.verdict.verified
             and attempt.verdict.rule not in ("lifecycle", "hard_failure", "trace", "proof")
         )
 
-    async def _with_opinion(self, attempt: Attempt) -> Attempt:
+    async def _with_opinion(self, attempt: Attempt, recorder: AttemptRecorder) -> Attempt:
         from truecron.execution.opinion import second_opinion
 
         asking = asyncio.ensure_future(
-            second_opinion(self._agents, self._runtime.settings, attempt.evidence)
+            second_opinion(
+                self._agents, self._runtime.settings, attempt.evidence, steps=recorder.tool_steps
+            )
         )
         if not await self._halt.wait(asking):
             return attempt
@@ -150,6 +155,14 @@ class Healing:
 
 def _is_agents_word(evidence: Evidence) -> bool:
     return evidence.kind == "agent" and not evidence.gate_closed
+
+
+def _is_agents_fault(evidence: Evidence) -> bool:
+    """A file, a command or an address may be checking the collector's work; the rest cannot."""
+    if evidence.kind == "agent" and evidence.stage == "check":
+        failed = {check.kind for check in evidence.checks if not check.passed}
+        return failed <= {"tool", "output", "not_output"}
+    return evidence.stage == "agent"
 
 
 def _open_attempt(db: Database, run: Run, attempt: Attempt, owner: str) -> bool:

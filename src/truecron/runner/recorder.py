@@ -36,6 +36,7 @@ class AttemptRecorder:
         self._can_store = True
         self._pid_timer: asyncio.TimerHandle | None = None
         self._writes: list[asyncio.Task[None]] = []
+        self.tool_steps: list[dict[str, Any]] = []  # Kept only for a second opinion.
 
     def output(self, text: str) -> None:
         room = max(0, LOG_LIMIT - self._logged)
@@ -63,6 +64,8 @@ class AttemptRecorder:
     def transcript(self, event: dict[str, Any]) -> None:
         event = self._runtime.settings.redact.within({**event, "phase": self._attempt.phase})
         self._store(TRANSCRIPT, json.dumps(event, ensure_ascii=False) + "\n")
+        if event.get("tool") and self._runtime.settings.judge.model:
+            self.tool_steps.append(event)
         if event.get("role") in ("assistant", "tool", "note") and event.get("text"):
             self.output(f"[{event.get('tool') or event['role']}] {event['text'].rstrip()}\n")
 

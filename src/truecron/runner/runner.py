@@ -13,7 +13,6 @@ from truecron.ledger import open_runs
 from truecron.ledger.doorbell import rung
 from truecron.processes.capture import shortened
 from truecron.processes.spawning import OUTPUT_LIMIT
-from truecron.runner.announcing import failed_by_opinion_alone
 from truecron.runner.claims import Claim
 from truecron.runner.closing import close_run, ended
 from truecron.runner.halting import CANCELLED, CUT_OFF, SHUT_DOWN, Halt
@@ -164,9 +163,7 @@ class Runner:
             output = last.printed.stdout if last.printed and collected else last.evidence.reply
             run = replace(run, output=shortened(output, OUTPUT_LIMIT))
         partial = ""
-        if failed_by_opinion_alone(run):
-            partial = run.output  # A judge model can be wrong, so it cannot suppress a report.
-        elif job.fallback_delivery and (verdict.status.is_failure or verdict.rule == Rule.SHUTDOWN):
+        if job.fallback_delivery and (verdict.status.is_failure or verdict.rule == Rule.SHUTDOWN):
             judged = replace(run, verdict=verdict)
             partial = await gather_partial_status(
                 self._runtime, judged, job, healing.outcomes, halt

@@ -94,10 +94,9 @@ def _shaded(ok: Verdict, case: Case) -> Verdict:
         return ok
     if evidence.declared == "partial":
         partly = "the work was declared done only in part"
-        reason = f"{partly}; {evidence.healed}" if evidence.healed else partly
-        return replace(ok, status=Status.DEGRADED, reason=reason)
+        return _degraded(ok, f"{partly}; {evidence.healed}" if evidence.healed else partly)
     if evidence.healed:
-        return replace(ok, status=Status.DEGRADED, reason=evidence.healed)
+        return _degraded(ok, evidence.healed)
     if evidence.gate_closed:
         return replace(ok, status=Status.QUIET)
     if evidence.declared == "quiet" or case.silent_token:
@@ -106,6 +105,12 @@ def _shaded(ok: Verdict, case: Case) -> Verdict:
     if evidence.kind == "command" and not case.message and not evidence.truncated:
         return replace(ok, status=Status.QUIET, reason=f"{ok.reason} and it printed nothing")
     return ok
+
+
+def _degraded(ok: Verdict, reason: str) -> Verdict:
+    """A quote is read as the end of the reason, so it keeps the words that it belongs to."""
+    reason = f"{reason}; in the end, {ok.reason}" if ok.quote else reason
+    return replace(ok, status=Status.DEGRADED, reason=reason)
 
 
 def _quietly(ok: Verdict) -> str:

@@ -44,6 +44,8 @@ def hard_failure(case: Case) -> Verdict | Undecided:
     if evidence.timed_out or evidence.end_reason in _TIMEOUT_ENDS:
         after = f" after {_span(evidence.duration_ms)}" if evidence.duration_ms else ""
         reason = f"the {evidence.stage or 'run'} timed out{after}"
+        if check := _failed_check(evidence):
+            reason = f"{reason}; {check[0]}"
         return Verdict(Status.TIMEOUT, "hard_failure", reason, evidence.error or "")
     if fault := _fault(evidence):
         return Verdict(Status.FAILED, "hard_failure", *fault)
@@ -76,10 +78,8 @@ def _fault(evidence: Evidence) -> tuple[str, str] | None:
         line = _telling_line(evidence.stderr.strip() or evidence.reply)
         ending = f"the {evidence.stage or 'command'} {_exit(evidence.exit_code)}"
         return f"{ending}: {line}" if line else ending, line
-    for check in evidence.checks:
-        if not check.passed:
-            detail = f": {check.detail}" if check.detail else ""
-            return f"the {check.kind} check {check.subject} failed{detail}", check.detail
+    if check := _failed_check(evidence):
+        return check
     for failure in evidence.subagent_failures:
         return f"a sub-agent failed, and that was not made good: {failure}", failure
     said = evidence.reply.strip()
@@ -90,6 +90,14 @@ def _fault(evidence: Evidence) -> tuple[str, str] | None:
         return f"the model's turn ended with {evidence.end_reason!r}", said
     if evidence.recorded == "error":
         return "its scheduler recorded an error", said
+    return None
+
+
+def _failed_check(evidence: Evidence) -> tuple[str, str] | None:
+    for check in evidence.checks:
+        if not check.passed:
+            detail = f": {check.detail}" if check.detail else ""
+            return f"the {check.kind} check {check.subject} failed{detail}", check.detail
     return None
 
 

@@ -3,6 +3,7 @@
 import re
 
 LONGEST_QUOTE = 300
+_ENOUGH_OF_A_QUOTE = 130
 
 _COLOUR = re.compile(r"\x1b\[[0-9;]{0,20}m")
 
@@ -24,6 +25,11 @@ def as_reason(text: str) -> str:
 def as_quote(text: str) -> str:
     """The start of the first line, unchanged, so that a search of the evidence finds it."""
     return next(iter(text.lstrip()[:LONGEST_QUOTE].splitlines()), "").rstrip()
+
+
+def holds_quote(reason: str, quote: str) -> bool:
+    """Both may have been cut short, at different places."""
+    return as_reason(quote).strip("…")[:_ENOUGH_OF_A_QUOTE] in as_reason(reason)
 
 
 def counted(count: int, noun: str) -> str:

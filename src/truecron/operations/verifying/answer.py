@@ -70,13 +70,12 @@ class Verification:
             for run in self.misjudged
         ]
         faults += map(str, self.cross_check.mismatches)
-        if len(faults) > MOST_MISMATCHES:
-            faults[MOST_MISMATCHES:] = [f"and {len(faults) - MOST_MISMATCHES} more"]
-        return [*faults, *self._lacks()]
+        return [*_the_first(faults), *self._lacks()]
 
     def _lacks(self) -> Iterator[str]:
-        if not any(day.whole and day.judged for day in self.days):
-            yield "no whole day with runs in it has passed, midnight to midnight"
+        if not any(day.whole and day.judged and not day.running for day in self.days):
+            yield "no whole day with runs in it, all ended, has passed, midnight to midnight"
+        yield from _the_first(self.cross_check.unchecked)
         if unreviewed := sum(day.unreviewed for day in self.days):
             yield f"{unreviewed} unverified verdict(s) await `truecron review` over this period"
         if pending := self.cross_check.pending_messages:
@@ -124,7 +123,14 @@ def verify_since(
     if failed := sum(day.failed for day in days):
         notes.append(f"{failed} run(s) failed or were missed; that alone does not break the proof")
     found = comparison.finish()
-    return Verification(job, start, tuple(days), found, tuple(misjudged), tuple(notes))
+    # A stretch of slots comes once for each of its days.
+    distinct = {run.id: run for run in misjudged}.values()
+    return Verification(job, start, tuple(days), found, tuple(distinct), tuple(notes))
+
+
+def _the_first(reasons: list[str]) -> list[str]:
+    more = len(reasons) - MOST_MISMATCHES
+    return [*reasons[:MOST_MISMATCHES], f"and {more} more"] if more > 0 else reasons
 
 
 def _days(

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from truecron.jobs.definition import Job
 from truecron.ledger import cursors, incidents, periods
+from truecron.operations.abandoned import is_abandoned
 from truecron.operations.context import Context
 from truecron.operations.verifying.findings import CrossCheck, Mismatch
 from truecron.operations.verifying.messages import check_messages
@@ -26,7 +27,8 @@ class Comparison:
         self._walks: dict[str, SlotWalk] = {}
         self.saw_audited = False
         # Begun before any run is read, for a job may have no record left at all.
-        for each in cursors.every_cursor(context.db) if job_id is None else [job_id]:
+        known = [*cursors.every_cursor(context.db), *context.jobs.jobs, *context.jobs.invalid_ids]
+        for each in known if job_id is None else [job_id]:
             self._walk(each)
 
     def add(self, runs: Sequence[Run]) -> None:
@@ -38,6 +40,9 @@ class Comparison:
             job = _read_snapshot(snapshots[run.id]) if run.id in snapshots else None
             if job and run.trigger == "schedule":
                 self._walk(run.job_id).see(run, job)
+            if is_abandoned(db, run):
+                text = f"the process of run {run.id[:8]} died, which `truecron serve` must record"
+                self._found.unchecked.append(f"{run.job}: {text}")
             check_messages(run, job, settings, self._found, held_back=run.id in held)
 
     def finish(self) -> CrossCheck:

@@ -23,7 +23,8 @@ class CrossCheck:
     pending_messages: int = 0
     held_back: int = 0  # Runs whose notice an incident kept back.
     mismatches: list[Mismatch] = field(default_factory=list)
+    unchecked: list[str] = field(default_factory=list)  # What cannot be compared yet, and why.
 
     @property
     def clean(self) -> bool:
-        return not self.mismatches and not self.pending_messages
+        return not (self.mismatches or self.pending_messages or self.unchecked)

@@ -8,10 +8,12 @@ from truecron.clock import MILLISECOND, local_time
 from truecron.jobs.definition import Job
 from truecron.jobs.schedule import Schedule, schedule_of
 from truecron.ledger import cursors, periods
+from truecron.ledger.cursors import Cursor
 from truecron.operations.context import Context
 from truecron.operations.verifying.findings import CrossCheck, Mismatch
 from truecron.runs import Run
 from truecron.scheduler.catch_up import COUNT_LIMIT
+from truecron.scheduler.tracking import wanted_cursor
 
 GRACE = timedelta(minutes=5)  # A slot this recent may still be waiting for the scheduler.
 LONGEST_GAP = 100_000  # Slots without a record are counted no further than this.
@@ -35,7 +37,7 @@ class _Grid:
 class SlotWalk:
     """Follows one job's records in order. Each must begin at the slot after the one before.
 
-    From the cursor's anchor on, the job's present schedule says what was due. Before that only the
+    From the cursor's anchor on, the cursor's schedule says what was due. Before that only the
     runs' snapshots are left, so a gap shows only between two records of one schedule.
     """
 
@@ -52,11 +54,31 @@ class SlotWalk:
             slot, snapshot = before
             self._former = _Grid(self._schedule(Job.model_validate_json(snapshot)), slot)
         job, cursor = context.jobs.jobs.get(job_id), cursors.cursor_of(context.db, job_id)
-        if job and cursor and cursor.schedule == self._schedule(job).identity:
+        if job:
+            self._name = job.name
+        if cursor:
+            self._follow(context, job_id, cursor, now)
+        if job_id in context.jobs.invalid_ids:
+            found.unchecked.append(f"{self._name}: the job is not valid; see `truecron check`")
+        elif job and wanted_cursor(job, self._schedule(job), cursor, now, None) not in (
+            None,
+            cursor,
+        ):
+            found.unchecked.append(f"{self._name}: no scheduler has taken up its schedule yet")
+
+    def _follow(self, context: Context, job_id: str, cursor: Cursor, now: datetime) -> None:
+        """A job owes slots until it is changed, disabled or removed, and while it is invalid."""
+        job, owed_until = context.jobs.jobs.get(job_id), now - GRACE
+        if not (job and job.enabled and cursor.schedule == self._schedule(job).identity):
+            if placed_for := cursors.definition_of(context.db, job_id):
+                job = Job.model_validate_json(placed_for)
+            if job_id not in context.jobs.invalid_ids:
+                owed_until = min(owed_until, context.jobs.saved_at or now)
+        if job and cursor.schedule == self._schedule(job).identity:
             self._name, self._present = job.name, _Grid(self._schedule(job), cursor.anchor)
             self._owed_until = min(cursor.position, now)
-            if job.enabled and job_id not in cursors.pauses(context.db):
-                self._owed_until = max(self._owed_until, now - GRACE)
+            if job_id not in cursors.pauses(context.db):
+                self._owed_until = max(self._owed_until, owed_until)
 
     def see(self, run: Run, job: Job) -> None:
         self._name = run.job

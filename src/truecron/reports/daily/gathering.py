@@ -42,4 +42,7 @@ def _share(
         if slot > end:
             break
         slots, last = slots + 1, slot
-    return replace(run, created_at=start, scheduled_at=start, last_slot=last, slots=slots)
+    verdict = replace(run.verdict, reason=f"{run.verdict.reason}; {slots} of them in this period")
+    return replace(
+        run, verdict=verdict, created_at=start, scheduled_at=start, last_slot=last, slots=slots
+    )

@@ -4,12 +4,12 @@ import tomllib
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
-from truecron.clock import format_span
+from truecron.clock import MILLISECOND, format_span
 from truecron.reports.daily.summary import (
     DailyReport,
     Section,
@@ -20,13 +20,14 @@ from truecron.reports.daily.summary import (
 )
 from truecron.reports.phrasing import literal
 from truecron.runs import Run, Status
+from truecron.verdict.wording import holds_quote
 
 Style = Literal["text", "markdown"]
 
 MOST_REASONS = 3  # Under a folded line.
 LONGEST_TEXT = 300  # Characters of a name, a reason, a quote or a note.
 
-_LONGEST_DAY = timedelta(hours=25)
+_NEED_NO_REASON = frozenset({Status.OK, Status.QUIET, Status.RUNNING})
 _ALWAYS_TOTALLED = (Status.OK, Status.FAILED, Status.RUNNING)
 _ALSO_TOTALLED = (Status.DEGRADED, Status.QUIET, Status.SKIPPED)
 
@@ -89,8 +90,12 @@ class _Writer:
         return first if first == last else f"{first}–{last}"
 
     def time(self, instant: datetime) -> str:
-        local = instant.astimezone(self.report.zone)
-        several_days = self.report.until - self.report.since > _LONGEST_DAY
+        report = self.report
+        local, first, last = (
+            each.astimezone(report.zone)
+            for each in (instant, report.since, report.until - MILLISECOND)
+        )
+        several_days = first.date() != last.date()
         comes_twice = local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset()
         return local.strftime(
             ("%m-%d " if several_days else "") + "%H:%M" + (" %Z" if comes_twice else "")
@@ -125,7 +130,7 @@ class _Writer:
         last = runs[-1]
         if last.label and last.label.note:
             yield self.plain(last.label.note)
-        if last.verdict.review or last.status not in (Status.OK, Status.QUIET, Status.RUNNING):
+        if last.verdict.review or not _NEED_NO_REASON.issuperset((last.status, true_status(last))):
             yield from self.reasons(runs)
         if channels := sorted({name for run in runs for name in unreached_channels(run)}):
             yield self.say("undelivered", channels=self.plain(", ".join(channels)))
@@ -137,8 +142,8 @@ class _Writer:
         for reason, times in tally.most_common(MOST_REASONS):
             run = latest[reason]
             text = self.plain(reason)
-            if (quote := self.plain(run.verdict.quote)) not in text:
-                text += f": “{quote}”"
+            if not holds_quote(reason, run.verdict.quote):
+                text += f": “{self.plain(run.verdict.quote)}”"
             repeats = f"×{times}, " if times > 1 else ""
             yield f"{text} ({repeats}{run.id[:8]})"
         if len(tally) > MOST_REASONS:

@@ -72,7 +72,7 @@ class DailyReport:
         for run in self.runs:
             if section_of(run) is section:
                 outcome = (true_status(run), run.status, run.verdict.verified, run.verdict.review)
-                alike[run.origin, run.job_id, outcome, run.label is None].append(run)
+                alike[run.origin, run.job_id, outcome, run.label and run.label.note].append(run)
         lines: list[list[Run]] = []
         for runs in alike.values():
             lines += [runs] if len(runs) > MOST_UNFOLDED else [[run] for run in runs]

@@ -1,0 +1,31 @@
+"""Where a second opinion overruled the rules. A judge model can be wrong, so a person is told."""
+
+from dataclasses import replace
+
+from truecron.runs import Attempt, Run, Status
+from truecron.verdict.chain import judge
+from truecron.verdict.markers import strip_markers
+
+
+def doubted_replies(run: Run) -> list[str]:
+    """Those that would have been the run's report, but for the judge."""
+    replies = (
+        strip_markers(attempt.evidence.reply)
+        for attempt in run.attempts
+        if attempt.verdict.status.is_failure
+        and _by_rules_alone(attempt) in (Status.OK, Status.DEGRADED)
+    )
+    return list(dict.fromkeys(replies))
+
+
+def was_cleared(run: Run) -> bool:
+    """It is `ok`, and would have been a problem but for the judge."""
+    if run.status is not Status.OK or not run.attempts:
+        return False
+    return _by_rules_alone(run.attempts[-1]) is not Status.OK
+
+
+def _by_rules_alone(attempt: Attempt) -> Status:
+    if attempt.evidence.opinion is None:
+        return attempt.verdict.status
+    return judge(replace(attempt.evidence, opinion=None)).status
