@@ -1,3 +1,4 @@
+import re
 import signal
 
 import psycopg
@@ -71,7 +72,10 @@ def test_a_worker_that_is_cut_off_stops_its_run_and_says_so_directly(cluster, ho
 
         (tmp_path / "go").touch()
         cable.is_plugged = True
-        assert "lost touch" in hook.expect("mended", status="degraded")["text"]
+        first, _ = hook.expect("mended", status="degraded")["run"]["attempts"]
+        assert first["status"] == "lost"
+        # Back after the whole timeout, its overseer may record the loss before its runner does.
+        assert re.search("lost touch|fell silent", first["reason"])
         assert worker.stop() == 0
 
 
