@@ -34,6 +34,18 @@ def test_saved_runs_equal_the_audited_ones_and_are_saved_once(hermes, site, save
     assert site.runs() == [*audit_of(hermes.root).report.runs]
 
 
+def test_a_message_that_the_other_program_failed_to_deliver_stays_a_problem(hermes, site, save):
+    hermes.run("a", NOON)
+    ran = {"last_run_at": NOON + timedelta(seconds=9.5), "last_status": "ok"}
+    hermes.job("a", **ran, deliver="telegram", last_delivery_error="chat not found")
+    save(hermes)
+    hermes.job("a", **ran, deliver="telegram")
+    save(hermes)
+    report = site.json("report", "--since", f"{NOON:%Y-%m-%d}")
+    assert len(report["problem_runs"]) == 1
+    assert report["runs"][0]["deliveries"][0]["error"] == "chat not found"
+
+
 def test_a_run_stays_one_run_as_its_records_expire(hermes, site, save):
     hermes.run("a", NOON)
     (first,) = save(hermes).report.runs

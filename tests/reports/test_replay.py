@@ -91,6 +91,23 @@ def test_output_that_was_cut_changes_no_recorded_result_and_is_named(site, cli, 
     assert "job: new patterns could not be tried on 1 run(s), as only part of the output" in shown
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [([{"output": "DONE"}], [{"output": "FINISHED"}]), ([], [{"not_output": "characters cut"}])],
+)
+def test_neither_the_part_that_was_cut_nor_its_mark_decides_a_pattern(site, before, after):
+    site.run({"command": "seq 400000", "expect": before})
+    site.write_jobs({"name": "job", "command": "seq 400000", "expect": after})
+    assert changes(site) == {}
+
+
+def test_a_command_that_closed_its_gate_must_pass_a_new_pattern_as_it_would_for_real(site):
+    job = {"command": """echo '{"wakeAgent": false}'"""}
+    assert site.run(job).status == "quiet"
+    assert site.run({**job, "expect": [{"output": "rows"}]}).status == "failed"
+    assert changes(site) == {"job": ("failed", None)}
+
+
 def test_a_mistyped_pattern_is_not_taken_for_one_that_changes_nothing(site, cli):
     site.run({"command": "echo done"})
     site.write_jobs({"name": "job", "command": "echo done", "expect": [{"output": "("}]})

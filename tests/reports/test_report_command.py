@@ -9,8 +9,13 @@ import pytest
 from support.history import past_run
 from support.waiting import pid_in
 from truecron.jobs.definition import Job
+from truecron.ledger.history import last_success
+from truecron.ledger.outlines import latest_successes
 from truecron.ledger.recording import add_run
+from truecron.operations.browsing import log_piece, one_run, run_page
+from truecron.operations.overview import overview
 from truecron.operations.reporting import make_report
+from truecron.operations.timeline import timeline
 from truecron.reports.daily import day_bounds
 
 NOON = datetime(2026, 5, 4, 12, tzinfo=UTC)
@@ -61,6 +66,8 @@ def test_each_day_shows_its_share_of_a_long_missed_stretch(site, db, schedule):
     assert missed == [0, 12, 23, 6, 0]
     (share,) = report_on(site, date(2026, 3, 8)).runs
     assert share.verdict.reason.endswith("23 of them in this period")
+    with site.context() as context:
+        assert timeline(context, date(2026, 3, 8), NOON).tally.failures == 1
 
 
 @pytest.mark.one_machine
@@ -98,13 +105,24 @@ def test_a_run_whose_process_died_is_shown_as_lost_with_no_scheduler_to_record_i
     assert "→ 1. lifecycle: its process died" in cli("show", run["id"]).stdout
     assert cli_json("report", "--since", "1h", "--check", code=1)["counts"]["lost"] == 1
     assert f"run {run['id'][:8]} died" in cli("verify", "--since", "1h", code=1).stdout
+    with site.context() as context:
+        now = datetime.now(UTC)
+        assert overview(context, now).jobs[0].condition == "failing"
+        assert run_page(context, 5).runs[0].status == "lost"
+        assert log_piece(context, one_run(context, run["id"]), 1000).complete
+        day = datetime.fromisoformat(run["started_at"]).date()
+        assert timeline(context, day, now).lanes.items[0].bunches[0].status == "lost"
     assert site.runs()[0].status == "running"
 
 
-def test_runs_and_show_go_by_a_label(db, cli):
+def test_listings_and_the_last_success_go_by_a_label(site, db, cli, cli_json):
+    site.write_jobs({"name": "a", "command": "true"})
     add_run(db, past_run("a", NOON, id="doubtful", review=True))
     assert "worth a look" in cli("show", "doubtful").stdout
     cli("runs", "--check")
+    assert last_success(db, "a") == latest_successes(db, "", ["a"])["a"].ended_at
     cli("label", "doubtful", "failed")
     assert "worth a look" not in cli("show", "doubtful").stdout
     cli("runs", "--check", code=1)
+    assert cli_json("list")[0]["last_label"] == "failed"
+    assert (last_success(db, "a"), latest_successes(db, "", ["a"])) == (None, {})

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from support.models import Models, call, refuse, say
+from support.models import Models, call, finish, refuse, say
 from truecron.errors import TruecronError
 from truecron.execution.opinion import LONGEST_PART, second_opinion
 from truecron.runs import Evidence, Opinion, ToolCall
@@ -171,3 +171,18 @@ def test_a_failure_that_the_judge_clears_is_told_even_by_a_job_that_tells_only_p
     models.script("judge", say(says("ok", quote="token expired")))
     assert site.run({"prompt": "Send it.", "notify": "problems"}).status == "ok"
     assert "needs a look" in hook.expect(ADMISSION)["text"]
+
+
+def test_a_problem_that_the_judge_makes_worse_is_not_held_back_with_the_alerts(site, hook, models):
+    models.script("writer", finish("partial", "Sales were 41 units, in one shop of five."))
+    models.script("judge", say(says()))
+    run = site.run({"prompt": "Report the sales.", "notify": "problems", "alert_after": 3})
+    assert run.status == "failed"
+    hook.expect("in one shop of five")
+
+
+def test_a_judge_that_agrees_with_the_agent_leaves_the_advice_as_it_was(site, hook, models):
+    models.script("writer", say("I need your approval before I can continue. Shall I go on?"))
+    models.script("judge", say(says(quote="your approval")))
+    site.run({"prompt": "Report the sales."})
+    assert "what it says it lacked" in hook.expect("Action needed")["text"]

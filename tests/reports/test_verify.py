@@ -11,6 +11,7 @@ from truecron.ledger.recording import add_run
 from truecron.operations.verifying import verify_since
 from truecron.runner.announcing import announce
 from truecron.runs import Evidence, Label, Status
+from truecron.scheduler.tracking import track_jobs
 
 HOUR = timedelta(hours=1)
 START = datetime(2026, 5, 3, 11, 30, tzinfo=UTC)
@@ -189,6 +190,30 @@ def test_a_job_that_nothing_would_run_as_it_stands_is_not_proven(past, edit, cau
     past.edit_by_hand(NOW - HOUR / 2, **edit)
     answer, reason = past.outcome(job=job)
     assert (answer, reason[: len(cause)]) == ("not yet", cause)
+
+
+def test_a_spell_in_which_the_job_was_disabled_is_no_gap_once_it_has_changed_again(past):
+    def edit(at, **fields):
+        past.edit_by_hand(at, **fields)
+        with past.site.context() as context:
+            track_jobs(past.db, context.jobs, context.settings, at)
+
+    past.record(SLOTS[:2])
+    edit(SLOTS[1] + HOUR, enabled=False)
+    edit(SLOTS[3] + HOUR)
+    past.record(SLOTS[4:])
+    edit(NOW, enabled=False)
+    assert past.outcome() == ("proven",)
+    past.erase(SLOTS[4])
+    assert past.outcome()[0] == "broken"
+
+
+def test_the_schedulers_zone_counts_where_the_config_names_none(past, hook):
+    past.schedule(timezone="Etc/GMT-6")
+    past.record(SLOTS)
+    past.edit_by_hand(START)
+    past.site.write_config("", hook)
+    assert past.verify().cross_check.clean
 
 
 def test_runs_by_hand_prove_a_manual_job_but_not_a_schedule(past):

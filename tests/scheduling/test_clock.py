@@ -1,9 +1,10 @@
-from datetime import datetime
+from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
 import pytest
 
 from support.waiting import wait_for
+from truecron.ledger import cursors
 
 NEW_YORK = ZoneInfo("America/New_York")
 
@@ -69,6 +70,22 @@ def test_daily_jobs_run_once_a_day_across_a_clock_change(site, start, visits, ea
     server = site.serve_at(start)
     visit(site, server, *(start[:8] + rest for rest in visits))
     assert (slots(site, "early"), slots(site, "late")) == (early, late)
+
+
+def test_a_one_off_that_has_run_does_not_come_back_with_another_time_zone(site):
+    site.write_jobs({"name": "once", "schedule": "at 2037-01-02 09:00", "command": "true"})
+    site.write_config('timezone = "Asia/Seoul"')
+    server = site.serve_at("2037-01-02T09:01+09:00")
+    site.wait_for_runs("once", "quiet")
+    server.stop()
+
+    site.write_config('timezone = "Europe/Berlin"')
+    site.serve_at("2037-01-20T12:00Z").stop()
+
+    with site.context() as context:
+        cursor = cursors.cursor_of(context.db, "once")
+    assert cursor.position >= datetime(2037, 1, 20, tzinfo=UTC)
+    assert len(site.runs("once")) == 1
 
 
 def test_downtime_is_caught_up_or_recorded_as_each_job_says(site, hook):

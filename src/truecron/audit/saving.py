@@ -55,6 +55,7 @@ def _save_run(db: Database, read: AuditedRun, before: Run | None, redact: Redact
         has_just_ended = run.ended_at is not None and recording.finish_run(db, run, None)
         saved = Saved(run, has_just_ended)
     audited.link(db, read.keys, run.id)
+    audited.note_deliveries(db, run)
     return saved
 
 
@@ -91,4 +92,14 @@ def _redacted(run: Run, redact: Redactor) -> Run:
         attempts.append(replace(attempt, verdict=verdict, evidence=evidence, turn=turn))
     verdict = attempts[-1].verdict if attempts else run.verdict
     verdict = replace(verdict, reason=redact(verdict.reason))
-    return replace(run, verdict=verdict, output=redact(run.output), attempts=tuple(attempts))
+    deliveries = tuple(
+        replace(each, channel=redact(each.channel), error=each.error and redact(each.error))
+        for each in run.deliveries
+    )
+    return replace(
+        run,
+        verdict=verdict,
+        output=redact(run.output),
+        attempts=tuple(attempts),
+        deliveries=deliveries,
+    )

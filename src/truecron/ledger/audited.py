@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from truecron.clock import to_ms
-from truecron.ledger.database import Database, placeholders
+from truecron.ledger.database import Database, placeholders, storable
 from truecron.ledger.history import select_runs
 from truecron.runs import Run
 
@@ -19,6 +19,26 @@ def link(db: Database, keys: Sequence[str], run_id: str) -> None:
     db.execute_many(
         "INSERT INTO audited_keys (record_key, run_id) VALUES (?, ?) ON CONFLICT DO NOTHING",
         [(key, run_id) for key in keys],
+    )
+
+
+def note_deliveries(db: Database, run: Run) -> None:
+    """A refusal stands, for the other program may forget it at the job's next run."""
+    db.execute_many(
+        "INSERT INTO audited_deliveries (run_id, channel, state, error, kind) "
+        "VALUES (?, ?, ?, ?, ?) ON CONFLICT (run_id, channel) DO UPDATE "
+        "SET state = excluded.state, error = excluded.error "
+        "WHERE audited_deliveries.state <> 'dead'",
+        [
+            (
+                run.id,
+                storable(each.channel),
+                each.state,
+                each.error and storable(each.error),
+                each.kind,
+            )
+            for each in run.deliveries
+        ],
     )
 
 

@@ -51,6 +51,22 @@ def drop(db: Database, job_ids: Iterable[str]) -> None:
     db.execute_many("DELETE FROM cursors WHERE job_id = ?", [(key,) for key in job_ids])
 
 
+def retire(db: Database, given_up: Mapping[str, Cursor]) -> None:
+    db.execute_many(
+        "INSERT INTO former_anchors (job_id, anchor) VALUES (?, ?) ON CONFLICT DO NOTHING",
+        [(key, to_ms(cursor.anchor)) for key, cursor in given_up.items()],
+    )
+
+
+def former_anchors(db: Database, job_id: str) -> list[datetime]:
+    rows = db.rows("SELECT anchor FROM former_anchors WHERE job_id = ?", (job_id,))
+    return [from_ms(int(row["anchor"])) for row in rows]
+
+
+def prune(db: Database, before: datetime) -> None:
+    db.execute("DELETE FROM former_anchors WHERE anchor < ?", (to_ms(before),))
+
+
 def advance(db: Database, job_id: str, seen: Cursor, to: datetime) -> bool:
     """Move the cursor, unless somebody else has moved it since it was seen or the job is paused."""
     return bool(

@@ -12,6 +12,11 @@ from truecron.ledger.database import Database, Parameters, Row, placeholders
 from truecron.runs import Attempt, Delivery, Evidence, Label, Rule, Run, Status, TurnRecord, Verdict
 
 _NEWEST_FIRST = "ORDER BY created_at DESC"
+_GOOD = "('ok', 'quiet', 'degraded')"
+SUCCEEDED = (
+    f"status IN {_GOOD} AND NOT EXISTS "
+    f"(SELECT 1 FROM labels WHERE run_id = runs.id AND labels.status NOT IN {_GOOD})"
+)
 _IDS_PER_QUERY = 500
 
 
@@ -67,7 +72,7 @@ def last_run(db: Database, job_id: str) -> Run | None:
 def last_success(db: Database, job_id: str, origin: str = "") -> datetime | None:
     row = db.row(
         "SELECT ended_at FROM runs WHERE origin = ? "
-        f"AND status IN ('ok', 'quiet', 'degraded') AND {newest_of_job(db)} LIMIT 1",
+        f"AND {SUCCEEDED} AND {newest_of_job(db)} LIMIT 1",
         (origin, job_id, job_id),
     )
     return from_ms(row["ended_at"]) if row else None
@@ -111,9 +116,11 @@ def select_runs(db: Database, clauses: str, parameters: Parameters = ()) -> list
     ids = [row["id"] for row in rows]
     attempts = _by_run(db, "SELECT * FROM attempts", "phase", ids)
     deliveries = _by_run(db, "SELECT run_id, channel, state, error, kind FROM outbox", "id", ids)
+    audited = [row["id"] for row in rows if row["source"]]
+    theirs = _by_run(db, "SELECT * FROM audited_deliveries", "channel", audited)
     labels = _by_run(db, "SELECT * FROM labels", "run_id", ids)
     return [
-        _run(row, attempts[key], deliveries[key], labels[key])
+        _run(row, attempts[key], theirs[key] + deliveries[key], labels[key])
         for key, row in zip(ids, rows, strict=True)
     ]
 

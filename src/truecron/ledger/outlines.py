@@ -7,7 +7,7 @@ from datetime import datetime
 
 from truecron.clock import from_ms, to_ms
 from truecron.ledger.database import Database, Parameters, Row, placeholders
-from truecron.ledger.history import run_of, select_runs
+from truecron.ledger.history import SUCCEEDED, run_of, select_runs
 from truecron.runs import Delivery, Label, Rule, Run, Status
 
 _IDS_PER_QUERY = 500
@@ -85,7 +85,7 @@ def latest_verdicts(db: Database, origin: str, ids: Sequence[str]) -> dict[str, 
 
 
 def latest_successes(db: Database, origin: str, ids: Sequence[str]) -> dict[str, Run]:
-    return _newest(db, origin, ids, f"status IN ('ok', 'quiet', 'degraded') AND {_LAST_OF_JOB}", ())
+    return _newest(db, origin, ids, f"{SUCCEEDED} AND {_LAST_OF_JOB}", ())
 
 
 def latest_between(

@@ -15,7 +15,7 @@ _LOST = Verdict(
 
 def as_it_stands(db: Database, run: Run) -> Run:
     """The run as a reader should see it. Nothing is written, and no process is touched."""
-    if not is_abandoned(db, run):
+    if run.ended_at or not is_abandoned(db, run.id):
         return run
     attempts = tuple(
         each
@@ -26,11 +26,11 @@ def as_it_stands(db: Database, run: Run) -> Run:
     return replace(run, verdict=_LOST, attempts=attempts)
 
 
-def is_abandoned(db: Database, run: Run) -> bool:
-    held = None if run.ended_at else open_runs.open_run(db, run.id)
+def is_abandoned(db: Database, run_id: str) -> bool:
+    held = open_runs.open_run(db, run_id)
     # A worker's run may yet go to another worker.
     if not held or not held.owner or held.ticket is not None or not has_died(db, held.owner):
         return False
     # Asked again, for its owner may have ended it just before leaving.
-    is_still_held = open_runs.open_run(db, run.id) == held
+    is_still_held = open_runs.open_run(db, run_id) == held
     return is_still_held and heartbeats.health(db, clock.now()).state != "running"

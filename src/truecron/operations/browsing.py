@@ -14,6 +14,7 @@ from truecron.ledger.outbox import OutboxEntry
 from truecron.ledger.outlines import JobKey, Place
 from truecron.ledger.outputs import LOG
 from truecron.ledger.tallies import Backlog
+from truecron.operations.abandoned import as_it_stands
 from truecron.operations.context import Context
 from truecron.operations.outbox import read_message, resend
 from truecron.runs import Run, Status
@@ -71,17 +72,17 @@ def run_page(
     ]
     if status == FAILURES:
         found.sort(key=lambda run: (run.created_at, run.id), reverse=True)
-    runs = found[:limit]
+    runs = [as_it_stands(context.db, run) for run in found[:limit]]
     older = cursor_at(runs[-1].created_at, runs[-1].id) if len(found) > limit else None
     return RunPage(outlines.with_deliveries(context.db, runs), older)
 
 
 def whole_runs(context: Context, ids: Sequence[str]) -> list[Run]:
-    return outlines.in_full(context.db, ids)
+    return [as_it_stands(context.db, run) for run in outlines.in_full(context.db, ids)]
 
 
 def one_run(context: Context, prefix: str) -> Run:
-    return history.find_run(context.db, prefix)
+    return as_it_stands(context.db, history.find_run(context.db, prefix))
 
 
 def unended_ids(context: Context) -> set[str]:
@@ -129,7 +130,7 @@ def log_piece(context: Context, run: Run, limit: int, offset: int | None = None)
         start = len(data) - limit
         start = data.find(b"\n", start, -1) + 1 or start
         data = data[start:]
-    complete = run.ended_at is not None and len(data) <= limit
+    complete = run.status is not Status.RUNNING and len(data) <= limit
     decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
     text = decoder.decode(data[:limit], final=complete)
     half_a_character, _ = decoder.getstate()

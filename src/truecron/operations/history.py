@@ -93,7 +93,7 @@ def read_log(context: Context, prefix: str, *, follow: bool = False) -> Iterator
         more = context.outputs.read(run.id, LOG, offset)
         offset += len(more)
         yield decoder.decode(more)
-        if run.ended_at or not follow or is_abandoned(context.db, run):
+        if run.ended_at or not follow or is_abandoned(context.db, run.id):
             break
         time.sleep(_FOLLOW_SECONDS)
     if offset == 0:

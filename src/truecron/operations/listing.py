@@ -47,6 +47,7 @@ class JobState:
             "last_run_at": last and clock.iso(last.started_at or last.created_at, self.zone),
             "last_status": last and last.status.value,
             "last_verified": last and last.verdict.verified,
+            "last_label": last and last.label and last.label.status.value,
         }
 
 

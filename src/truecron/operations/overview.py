@@ -12,6 +12,7 @@ from truecron.ledger import heartbeats, outlines, spending, tallies
 from truecron.ledger.heartbeats import Health
 from truecron.ledger.incidents import Incident
 from truecron.ledger.tallies import Backlog, Tally
+from truecron.operations.abandoned import as_it_stands
 from truecron.operations.context import Context
 from truecron.operations.incidents import list_incidents
 from truecron.operations.listing import next_runs
@@ -138,7 +139,8 @@ def job_lines(context: Context, jobs: Sequence[Standing]) -> list[JobLine]:
     lines = []
     for each in jobs:
         coming = next_runs(context, each.job, 1) if each.job and not each.paused else []
-        strip = outlines.newest(context.db, STRIP_LENGTH, each.key)[::-1]
+        newest = outlines.newest(context.db, STRIP_LENGTH, each.key)
+        strip = [as_it_stands(context.db, run) for run in reversed(newest)]
         last = by_id[each.last.id] if each.last else None
         lines.append(JobLine(each, strip, coming[0] if coming else None, last))
     return lines

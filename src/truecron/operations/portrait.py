@@ -12,6 +12,7 @@ from truecron.jobs.schedule import schedule_of
 from truecron.ledger import cursors, history, incidents, outlines, tallies
 from truecron.ledger.incidents import Incident
 from truecron.ledger.outlines import JobKey
+from truecron.operations.abandoned import as_it_stands
 from truecron.operations.browsing import RunPage, run_page
 from truecron.operations.context import Context
 from truecron.operations.listing import JobState, next_runs
@@ -70,6 +71,7 @@ def job_states(context: Context, jobs: Sequence[Job]) -> list[JobState]:
     for job in jobs:
         coming = [] if job.id in paused else next_runs(context, job, 1)
         zone, last = schedule_of(job, context.settings).zone, history.last_run(db, job.id)
+        last = last and as_it_stands(db, last)
         states.append(JobState(job, zone, job.id in paused, coming[0] if coming else None, last))
     return states
 

@@ -13,6 +13,7 @@ from truecron.jobs.definition import Expectation, Job
 from truecron.ledger import periods
 from truecron.operations.context import Context
 from truecron.operations.history import job_id_of
+from truecron.processes.capture import without_cut_notices
 from truecron.processes.spawning import OUTPUT_LIMIT
 from truecron.reports.daily.summary import is_misjudged, same_outcome, was_judged
 from truecron.runs import Attempt, CheckResult, Evidence, Rule, Run, Status, Verdict
@@ -109,7 +110,8 @@ def replay_runs(
             verdict, is_sure = _judged_again(run, versions, rules)
             if not is_sure:
                 replay.untried[run.job, "only part of the output was stored"] += 1
-            replay.add(run, verdict)
+            # A pattern that was not tried may have failed it.
+            replay.add(run, verdict if is_sure or verdict.status.is_failure else run.verdict)
     return replay
 
 
@@ -137,6 +139,8 @@ def _rests_on_evidence(run: Run) -> bool:
 def _with_present_patterns(attempt: Attempt, former: Job, present: Job) -> tuple[Evidence, bool]:
     """Only new patterns are tried. The files and servers of other checks have moved on."""
     evidence, then, now = attempt.evidence, _expected(former, attempt), _expected(present, attempt)
+    if now and evidence.kind == "command":  # Its checks are run whatever it prints.
+        evidence = replace(evidence, gate_closed=False)
     if then == now or evidence.gate_closed or evidence.kind == "message":
         return evidence, True
     recorded = zip(then, evidence.checks, strict=False)
@@ -147,7 +151,7 @@ def _with_present_patterns(attempt: Attempt, former: Job, present: Job) -> tuple
 
 def _tried(pattern: Expectation, evidence: Evidence) -> CheckResult | None:
     """None if a match may lie in what was not stored."""
-    result = check_output(pattern, checked_text(pattern, evidence))
+    result = check_output(pattern, without_cut_notices(checked_text(pattern, evidence)))
     has_matched = result.passed == (pattern.output is not None)
     is_cut = evidence.truncated or len(evidence.stdout) > OUTPUT_LIMIT
     if pattern.not_output is not None and evidence.kind == "command":

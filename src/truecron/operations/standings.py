@@ -12,6 +12,7 @@ from truecron.jobs.definition import Job
 from truecron.ledger import cursors, facts, outlines
 from truecron.ledger.incidents import Incident
 from truecron.ledger.outlines import JobKey
+from truecron.operations.abandoned import as_it_stands
 from truecron.operations.context import Context
 from truecron.reports.daily.summary import true_status
 from truecron.runs import Run, Status
@@ -73,15 +74,17 @@ def standings(
     """The worst first, and otherwise in the order of the jobs file."""
     in_incident = {JobKey(incident.job_id, incident.origin) for incident in incidents}
     by_age = sorted(outlines.unended(context.db), key=lambda run: run.created_at, reverse=True)
-    running = {JobKey(run.job_id, run.origin): run for run in by_age}
-    found = list(_own(context, in_incident, running))
+    unended = {JobKey(run.job_id, run.origin): as_it_stands(context.db, run) for run in by_age}
+    running = {key: run for key, run in unended.items() if run.status is Status.RUNNING}
+    lost = {key: run for key, run in unended.items() if key not in running}
+    found = list(_own(context, in_incident, running, lost))
     listed = {standing.key for standing in found}
     for origin in ("", *(home.origin for home in homes)):
         keys = (JobKey(job_id, origin) for job_id in outlines.job_ids(context.db, origin))
         others = [key for key in keys if key not in listed]
         latest = outlines.latest_verdicts(context.db, origin, [key.job_id for key in others])
         for key in others:
-            last = latest.get(key.job_id)
+            last = lost.get(key) or latest.get(key.job_id)
             if (run := last or running.get(key)) and (origin or run.trigger == "exec"):
                 fresh = last if now - run.created_at < _UNLISTED_VERDICT_COUNTS_FOR else None
                 condition = _condition(fresh, key in in_incident)
@@ -95,13 +98,14 @@ def _read_at(context: Context, origin: str) -> datetime | None:
 
 
 def _own(
-    context: Context, in_incident: set[JobKey], running: dict[JobKey, Run]
+    context: Context, in_incident: set[JobKey], running: dict[JobKey, Run], lost: dict[JobKey, Run]
 ) -> Iterator[Standing]:
     entries = [entry for entry in context.jobs.entries if entry.name]
     ids = [entry.id or entry.name or "" for entry in entries]
     latest, paused = outlines.latest_verdicts(context.db, "", ids), cursors.pauses(context.db)
     for job_id, entry in zip(ids, entries, strict=True):
-        key, last, name = JobKey(job_id), latest.get(job_id), entry.name or job_id
+        key, name = JobKey(job_id), entry.name or job_id
+        last = lost.get(key) or latest.get(job_id)
         condition = _condition(last, key in in_incident) if entry.job else "invalid"
         yield Standing(key, name, condition, entry.job, last, running.get(key), job_id in paused)
 

@@ -11,10 +11,13 @@ from truecron.jobs.schedule import schedule_of
 from truecron.ledger import cursors, outlines, periods, tallies
 from truecron.ledger.outlines import JobKey
 from truecron.ledger.tallies import Bunch, Tally
+from truecron.operations.abandoned import is_abandoned
 from truecron.operations.context import Context
 from truecron.operations.listing import next_runs
 from truecron.operations.paging import Page, page_of
 from truecron.reports.daily import day_bounds
+from truecron.reports.daily.summary import true_status
+from truecron.runs import Status
 
 STEP = timedelta(minutes=15)
 LANES_PER_PAGE = 40
@@ -48,7 +51,9 @@ def timeline(context: Context, day: date, now: datetime, page: int = 1) -> Timel
         for run in outlines.latest_between(db, origin, ids, since, until).values():
             key = JobKey(run.job_id, origin)
             lanes[key] = Lane(key, run.job, run.source)
+    tally = tallies.tally(db, since, until)
     for run in periods.stretches_across(db, since):
+        tally.counts[true_status(run)] += 1
         key, label = JobKey(run.job_id, run.origin), run.label.status if run.label else None
         lanes.setdefault(key, Lane(key, run.job, run.source))
         began = run.created_at
@@ -63,13 +68,21 @@ def timeline(context: Context, day: date, now: datetime, page: int = 1) -> Timel
     filled = [
         replace(
             lane,
-            bunches=carried_over[lane.key] + tallies.bunches(db, lane.key, since, until, STEP),
+            bunches=carried_over[lane.key] + _bunches(context, lane.key, since, until),
             coming=_coming(context, due[lane.key], since, until) if lane.key in due else (),
         )
         for lane in shown.items
     ]
-    tally = tallies.tally(db, since, until)
     return Timeline(day, since, until, tally, replace(shown, items=filled))
+
+
+def _bunches(context: Context, job: JobKey, since: datetime, until: datetime) -> list[Bunch]:
+    return [
+        replace(bunch, status=Status.LOST)
+        if bunch.status is Status.RUNNING and is_abandoned(context.db, bunch.run_id)
+        else bunch
+        for bunch in tallies.bunches(context.db, job, since, until, STEP)
+    ]
 
 
 def _scheduled(context: Context) -> dict[JobKey, Job]:

@@ -1,6 +1,7 @@
 """Keeping a process's output as text, within a limit and without secrets."""
 
 import codecs
+import re
 from collections import deque
 
 from truecron.redaction import Redactor
@@ -8,6 +9,10 @@ from truecron.redaction import Redactor
 
 def cut_notice(characters: int) -> str:
     return f"\n[... {characters:,} characters cut ...]\n"
+
+
+def without_cut_notices(text: str) -> str:
+    return re.sub(r"\n\[\.\.\. [\d,]+ characters cut \.\.\.\]\n", "\n", text)
 
 
 def shortened(text: str, limit: int) -> str:

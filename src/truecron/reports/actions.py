@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping
 
-from truecron.runs import Evidence, Run, Status, Verdict
+from truecron.reports.overruled import is_doubted
+from truecron.runs import Evidence, Run, Status
 
 _Signs = Mapping[str, re.Pattern[str]]
 
@@ -67,10 +68,12 @@ def action_for(run: Run) -> str:
     """The name of the step. The job's own work is asked before its fallback."""
     if run.status in _BY_STATUS:
         return _BY_STATUS[run.status]
+    if run.attempts and is_doubted(run.attempts[0]):
+        return "second_opinion"
     tried = [(attempt.verdict, attempt.evidence) for attempt in run.attempts]
     for verdict, evidence in tried or [(run.verdict, Evidence())]:
         cause = f"{verdict.reason}\n{verdict.quote}"
-        if action := _from_evidence(evidence, cause) or _from_rule(verdict, evidence):
+        if action := _from_evidence(evidence, cause) or _BY_RULE.get(verdict.rule):
             return action
     return "timeout" if run.status is Status.TIMEOUT else "other"
 
@@ -84,11 +87,6 @@ def _from_evidence(evidence: Evidence, cause: str) -> str | None:
     if failed_checks and not evidence.exit_code and not evidence.error:
         return "check_file" if failed_checks[0] == "file" else "check"
     return _first_sign(_OF_ANYTHING, cause) or _BY_EXIT_CODE.get(evidence.exit_code or 0)
-
-
-def _from_rule(verdict: Verdict, evidence: Evidence) -> str | None:
-    is_doubted = evidence.opinion and evidence.opinion.status != Status.OK
-    return "second_opinion" if is_doubted else _BY_RULE.get(verdict.rule)
 
 
 def _first_sign(signs: _Signs, cause: str) -> str | None:

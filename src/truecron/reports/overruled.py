@@ -6,16 +6,21 @@ from truecron.runs import Attempt, Run, Status
 from truecron.verdict.chain import judge
 from truecron.verdict.markers import strip_markers
 
+_REPORTED = (Status.OK, Status.DEGRADED)
+
+
+def is_doubted(attempt: Attempt) -> bool:
+    """Its reply would have been the run's report, but for the judge."""
+    return attempt.verdict.status.is_failure and _by_rules_alone(attempt) in _REPORTED
+
 
 def doubted_replies(run: Run) -> list[str]:
-    """Those that would have been the run's report, but for the judge."""
-    replies = (
-        strip_markers(attempt.evidence.reply)
-        for attempt in run.attempts
-        if attempt.verdict.status.is_failure
-        and _by_rules_alone(attempt) in (Status.OK, Status.DEGRADED)
-    )
+    replies = (strip_markers(each.evidence.reply) for each in run.attempts if is_doubted(each))
     return list(dict.fromkeys(replies))
+
+
+def would_be_degraded(run: Run) -> bool:
+    return Status.DEGRADED in map(_by_rules_alone, run.attempts)
 
 
 def was_cleared(run: Run) -> bool:

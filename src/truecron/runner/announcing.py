@@ -14,7 +14,7 @@ from truecron.ledger import history, incidents
 from truecron.ledger.database import Database
 from truecron.reports import notices
 from truecron.reports.causes import cause_of, fingerprint, fingerprint_of, one_line
-from truecron.reports.overruled import doubted_replies, was_cleared
+from truecron.reports.overruled import doubted_replies, was_cleared, would_be_degraded
 from truecron.reports.phrasing import Phrases, paragraphs
 from truecron.reports.system import mended_text, untold_text
 from truecron.runner import incidents as tracking
@@ -128,7 +128,7 @@ class _Ending:
         if not channels:
             incidents.save(self.db, incident)
             incidents.hold_back(self.db, self.run.id, why_not or "the spent budget was told today")
-            return self._tell_doubted_report(self.channels)
+            return self._tell_doubted_report()
         incidents.save(self.db, tracking.told(incident, self.now))
         past = notices.history_text(incident, in_a_row, self.settings)
         is_reminder = incident.told_at and self._spacing
@@ -136,18 +136,24 @@ class _Ending:
         message = self._message("reminder" if is_reminder else "failure", text)
         provider = self.run.evidence.provider if self.run.evidence else None
         if not provider or not self._spacing or doubted_replies(self.run):
-            others = [name for name in self.channels if name not in channels]
-            return self._post(message, channels) + (
-                self._tell_doubted_report(others) if others else []
-            )
+            return self._post(message, channels) + self._tell_doubted_report(told=channels)
         fault = ProviderFault(provider, incident.cause, self.run.id)
         return post_about_provider(self.db, self.settings, self.now, message, channels, fault)
 
-    def _tell_doubted_report(self, channels: Sequence[str]) -> list[Message]:
+    def _tell_doubted_report(self, told: Sequence[str] = ()) -> list[Message]:
         """What holds back an alert must not let a judge model hold back a report."""
-        if not (self.job and self.job.notify == "always" and doubted_replies(self.run)):
+        if not doubted_replies(self.run):
             return []
-        return self._post(self._message("report", self._failure_notice()), channels)
+        if would_be_degraded(self.run):
+            audience = self._problem_channels
+        elif self.job and self.job.notify == "always":
+            audience = self.channels
+        else:
+            return []
+        untold = [name for name in audience if name not in told]
+        if told and not untold:
+            return []
+        return self._post(self._message("report", self._failure_notice()), untold)
 
     def _why_not_told(self, incident: incidents.Incident, in_a_row: int) -> str | None:
         if self.job and in_a_row < self.job.alert_after:

@@ -63,6 +63,8 @@ def _track(
     for job in among:
         schedule, old = schedule_of(job, settings), held.get(job.id)
         if cursor := wanted_cursor(job, schedule, old, now, jobs.saved_at):
+            if old and cursor is not old and _has_had_its_one_slot(db, job, old, settings):
+                cursor = Cursor(schedule.identity, now, now)
             wanted[job.id] = cursor
             if cursor is not old:
                 definitions[job.id] = job.model_copy(
@@ -72,9 +74,19 @@ def _track(
     dropped = set() if jobs.damaged else held.keys() - wanted.keys() - jobs.invalid_ids
     given_up = {key: held[key] for key in dropped | (held.keys() & definitions.keys())}
     untold = _account_for(db, given_up, jobs, settings, now) if given_up else []
+    cursors.retire(db, given_up)
     cursors.place(db, {key: wanted[key] for key in definitions}, definitions)
     cursors.drop(db, dropped)
     return Tracked(wanted, untold)
+
+
+def _has_had_its_one_slot(db: Database, job: Job, held: Cursor, settings: Settings) -> bool:
+    """Another time zone moves the slot of a one-off job, and must not bring it back."""
+    if schedule_of(job, settings).kind != "at" or not (was := cursors.definition_of(db, job.id)):
+        return False
+    former = Job.model_validate_json(was)
+    is_spent = schedule_of(former, settings).next_after(held.position, held.anchor) is None
+    return former.schedule == job.schedule and is_spent
 
 
 def _account_for(

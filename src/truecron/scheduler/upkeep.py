@@ -5,7 +5,7 @@ from datetime import datetime
 
 from truecron import clock
 from truecron.agent.sessions import reap_sessions
-from truecron.ledger import incidents, outbox
+from truecron.ledger import cursors, incidents, outbox
 from truecron.ledger.outputs import remove_folder, remove_folders_before
 from truecron.ledger.retention import delete_old_runs
 from truecron.runtime import Runtime
@@ -37,3 +37,4 @@ async def tidy(runtime: Runtime, now: datetime) -> None:
         await asyncio.to_thread(remove_folders_before, runtime.home, before)
     await ledger.write(outbox.prune, before)
     await ledger.write(incidents.prune, before)
+    await ledger.write(cursors.prune, before)

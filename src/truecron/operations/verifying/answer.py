@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from truecron.clock import MILLISECOND, iso, local_time
 from truecron.ledger import periods
+from truecron.operations.abandoned import as_it_stands
 from truecron.operations.context import Context
 from truecron.operations.history import job_id_of
 from truecron.operations.verifying.comparison import Comparison
@@ -108,7 +109,8 @@ def verify_since(
     for day, first, end in _days(start, now, settings.zone):
         period = (max(first, start), min(end, now + MILLISECOND))
         runs = gather_runs(context.db, settings, *period, job_id)
-        days.append(Day.of(day, start <= first and end <= now, runs))
+        standing = [as_it_stands(context.db, run) for run in runs]
+        days.append(Day.of(day, start <= first and end <= now, standing))
         misjudged += filter(is_misjudged, runs)
         comparison.add(runs)
     while len(days) > 1 and not (days[0].ok or days[0].failed or days[0].running):

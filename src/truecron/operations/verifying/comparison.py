@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import lru_cache
 
 from truecron.jobs.definition import Job
-from truecron.ledger import cursors, incidents, periods
+from truecron.ledger import cursors, incidents, outlines, periods
 from truecron.operations.abandoned import is_abandoned
 from truecron.operations.context import Context
 from truecron.operations.verifying.findings import CrossCheck, Mismatch
@@ -35,12 +35,13 @@ class Comparison:
         db, settings = self._context.db, self._context.settings
         snapshots = periods.snapshots_of(db, runs)
         held = incidents.held_back(db, [run.id for run in runs if run.status.is_failure])
-        for run in runs:
+        # Only the outbox's: an audited run also has the other program's own deliveries.
+        for run in outlines.with_deliveries(db, runs):
             self.saw_audited |= run.source is not None
             job = _read_snapshot(snapshots[run.id]) if run.id in snapshots else None
             if job and run.trigger == "schedule":
                 self._walk(run.job_id).see(run, job)
-            if is_abandoned(db, run):
+            if not run.ended_at and is_abandoned(db, run.id):
                 text = f"the process of run {run.id[:8]} died, which `truecron serve` must record"
                 self._found.unchecked.append(f"{run.job}: {text}")
             check_messages(run, job, settings, self._found, held_back=run.id in held)

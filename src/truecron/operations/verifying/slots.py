@@ -50,6 +50,9 @@ class SlotWalk:
         self._former: _Grid | None = None
         self._present: _Grid | None = None
         self._owed_until = now
+        self._former_anchors = cursors.former_anchors(context.db, job_id)
+        definition = cursors.definition_of(context.db, job_id)
+        self._followed = Job.model_validate_json(definition) if definition else None
         if before := periods.slot_before(context.db, job_id, since):
             slot, snapshot = before
             self._former = _Grid(self._schedule(Job.model_validate_json(snapshot)), slot)
@@ -70,8 +73,7 @@ class SlotWalk:
         """A job owes slots until it is changed, disabled or removed, and while it is invalid."""
         job, owed_until = context.jobs.jobs.get(job_id), now - GRACE
         if not (job and job.enabled and cursor.schedule == self._schedule(job).identity):
-            if placed_for := cursors.definition_of(context.db, job_id):
-                job = Job.model_validate_json(placed_for)
+            job = self._followed or job
             if job_id not in context.jobs.invalid_ids:
                 owed_until = min(owed_until, context.jobs.saved_at or now)
         if job and cursor.schedule == self._schedule(job).identity:
@@ -110,6 +112,8 @@ class SlotWalk:
             return self._present
         schedule, former = self._schedule(job), self._former
         if former and former.schedule.identity == schedule.identity and former.has(slot):
+            began = (anchor for anchor in self._former_anchors if anchor < slot)
+            self._reached = max([self._reached, *began])
             return former
         self._reached, self._former = slot, _Grid(schedule, slot)
         return self._former
@@ -125,6 +129,9 @@ class SlotWalk:
             self._note(f"{count} slots from {start} to {end} have no record")
 
     def _schedule(self, job: Job) -> Schedule:
+        if self._followed and not (job.timezone or self._settings.timezone):
+            # The scheduler's own zone counts, which may not be that of this shell.
+            job = job.model_copy(update={"timezone": self._followed.timezone})
         return schedule_of(job, self._settings)
 
     def _time(self, instant: datetime) -> str:

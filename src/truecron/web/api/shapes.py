@@ -50,6 +50,7 @@ class Job(BaseModel):
     last_run_at: datetime | None
     last_status: Status | None
     last_verified: bool | None
+    last_label: Status | None
 
 
 class JobDetail(Job):
