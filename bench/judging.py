@@ -41,7 +41,7 @@ def measure() -> list[Figure]:
     growth, slowest = _growth(["\n".join(replies).replace("[CRON_FAILURE]", ""), *HOSTILE])
     return [
         Figure("1 KB replies through `judge`", median(rates), "/s", 5000, spread, at_least=True),
-        Figure("1 KB replies judged one at a time", singly, "/s"),
+        Figure("1 KB replies judged one at a time", singly, "/s", 5000, at_least=True),
         Figure("a command's run judged", _seconds(commands) / len(commands) * 1e6, "µs"),
         Figure("network loaded", loading * 1000, "ms", note="once, for the first agent reply"),
         Figure(
