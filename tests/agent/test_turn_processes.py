@@ -87,7 +87,12 @@ def test_a_turn_dies_with_its_owner_which_frees_its_session_and_keeps_its_transc
     forkserver = psutil.Process(pids[0]).ppid()
     waiter = stage.job(say("My turn."), session="session:relay")
     ended = stage.start(waiter)
-    wait_for(lambda: any(run.started_at for run in stage.site.runs(waiter["name"])), "the waiter")
+
+    def is_waiting():
+        turns = [run.turn for run in stage.site.runs(waiter["name"]) if run.turn]
+        return any(note.source == "session" for turn in turns for note in turn.diagnostics)
+
+    wait_for(is_waiting, "the waiter to say why it waits")
 
     psutil.Process(forkserver).suspend()  # Even so, it must not stay behind.
     wait_for(lambda: psutil.Process(forkserver).status() == psutil.STATUS_STOPPED, "it to stop")

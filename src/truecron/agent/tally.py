@@ -55,9 +55,9 @@ class Tally:
             case Healed():
                 self._healings.append(step.how)
             case Diagnostic():
-                if step not in self._diagnostics and len(self._diagnostics) < MAX_DIAGNOSTICS:
-                    self._diagnostics.append(step)
-                return
+                if step in self._diagnostics or len(self._diagnostics) >= MAX_DIAGNOSTICS:
+                    return
+                self._diagnostics.append(step)
         self._log.progress(self.evidence, self.record)
 
     def diagnose(
