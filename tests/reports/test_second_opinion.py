@@ -144,7 +144,7 @@ def test_the_judge_sees_what_the_tools_were_asked_and_what_they_gave(site, hook,
     fetch = call("code-exec", command="echo sales=$((3 + 4))")
     models.script("writer", fetch, say("Sales were 41 units."))
     models.script("judge", say(says(quote="sales=7")))
-    run = site.run({"prompt": "Report the sales.", "tools": ["code-exec"]})
+    run = site.run({"prompt": "Report the sales."})
     assert (run.status, run.verdict.quote) == ("failed", "sales=7")
     assert "echo sales=$((3 + 4))" in models.asked("judge")[0].prompt
     assert "since a second opinion doubts it" in hook.expect("Action needed")["text"]

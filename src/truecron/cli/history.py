@@ -37,7 +37,6 @@ _EVENT_WIDTH = 600
 def runs(context: Context, name: str | None, limit: int, as_json: bool, check: bool) -> None:
     """List runs, newest first."""
     from truecron.operations.history import recent_runs
-    from truecron.reports.daily.summary import true_status
 
     found, zone = recent_runs(context, name, limit), context.settings.zone
     if as_json:
@@ -47,8 +46,11 @@ def runs(context: Context, name: str | None, limit: int, as_json: bool, check: b
         print_table(header, (_row(run, zone) for run in found))
     else:
         say("No runs yet. `truecron run NAME` runs a job now.")
-    if check and any(true_status(run).is_failure for run in found):
-        raise SystemExit(1)
+    if check:
+        from truecron.reports.daily.summary import true_status
+
+        if any(true_status(run).is_failure for run in found):
+            raise SystemExit(1)
 
 
 def _row(run: Run, zone: tzinfo) -> tuple[str, ...]:
@@ -93,10 +95,8 @@ def _facts(run: Run, zone: tzinfo) -> Iterator[tuple[str, str | None]]:
     yield "Run", run.id
     yield "Why", f"{run.verdict.reason} (rule: {run.verdict.rule})"
     yield "Quote", run.verdict.quote
-    yield (
-        "Review",
-        "worth a look: `truecron review`" if run.verdict.review and not run.label else None,
-    )
+    if run.verdict.review and not run.label:
+        yield "Review", "worth a look: `truecron review`"
     yield "Label", f"{run.label.status} {run.label.note}" if run.label else None
     yield "Source", run.source and f"{run.source} in {run.origin}, recorded {run.recorded}"
     yield "Scheduled", iso(run.scheduled_at, zone)

@@ -15,7 +15,7 @@ from truecron.errors import TruecronError
 from truecron.execution import schema_check
 from truecron.execution.freshness import Baseline
 from truecron.execution.workplace import Workplace
-from truecron.jobs.definition import Expectation
+from truecron.jobs.definition import CHECK_KINDS, Expectation
 from truecron.processes.deadline import Deadline, DeadlineReached
 from truecron.processes.ending import RUN_ID_VARIABLE
 from truecron.processes.spawning import Finished
@@ -26,7 +26,6 @@ REGEX_SECONDS = 5
 HTTP_SECONDS = 30
 UNFINISHED = "it had not finished when time ran out"
 _DETAIL_LIMIT = 300
-_KINDS = ("file", "command", "http", "tool", "output", "not_output")
 
 
 async def run_checks(
@@ -53,7 +52,7 @@ async def run_checks(
 
 def _named(expected: Expectation) -> tuple[str, str]:
     """Its kind and its subject."""
-    kind = next(kind for kind in _KINDS if getattr(expected, kind) is not None)
+    kind = next(kind for kind in CHECK_KINDS if getattr(expected, kind) is not None)
     subject = getattr(expected, kind)
     return kind, subject if isinstance(subject, str) else " ".join(subject)
 
@@ -122,7 +121,8 @@ def _file_fault(
     try:
         status = path.stat()
         if not baseline.is_fresh(path):
-            dated = datetime.fromtimestamp(status.st_mtime, place.zone).isoformat(" ", "seconds")
+            written_at = datetime.fromtimestamp(status.st_mtime, place.settings.zone)
+            dated = written_at.isoformat(" ", "seconds")
             return f"stale: it dates from {dated} and was not written during this attempt"
         if status.st_size < (expected.min_bytes or 0):
             return f"it has {status.st_size} bytes, fewer than {expected.min_bytes}"

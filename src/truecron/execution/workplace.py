@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import tzinfo
 from pathlib import Path
 
 from truecron.errors import TruecronError
@@ -24,8 +23,7 @@ class Workplace:
     cwd: Path
     env: dict[str, str]
     run_folder: Path
-    redact: Redactor
-    zone: tzinfo
+    settings: Settings
 
     @classmethod
     def prepare(cls, run_id: str, job: Job, home: Home, settings: Settings) -> "Workplace":
@@ -46,7 +44,11 @@ class Workplace:
             "TRUECRON_HOME": str(home.root),
             "TRUECRON_REPORT": f"{run_folder}/report.json",
         }
-        return cls(run_id, cwd, env, run_folder, settings.redact, settings.zone)
+        return cls(run_id, cwd, env, run_folder, settings)
+
+    @property
+    def redact(self) -> Redactor:
+        return self.settings.redact
 
     def path(self, written: str) -> Path:
         return self.cwd / Path(written).expanduser()

@@ -1,7 +1,9 @@
 """Jobs with where they stand, and pausing them."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -52,18 +54,13 @@ class JobState:
 
 
 def list_jobs(context: Context) -> list[JobState]:
-    now, db = clock.now(), context.db
-    held, paused = cursors.every_cursor(db), cursors.pauses(db)
-    states = []
-    for key, job in context.jobs.jobs.items():
-        zone = schedule_of(job, context.settings).zone
-        coming = [] if key in paused else _coming(context, job, held.get(key), now, 1)
-        next_run_at = coming[0] if coming else None
-        last = history.last_run(db, key)
-        states.append(
-            JobState(job, zone, key in paused, next_run_at, last and as_it_stands(db, last))
-        )
-    return states
+    held = cursors.every_cursor(context.db)
+    return _states(context, context.jobs.jobs.values(), held.get)
+
+
+def job_states(context: Context, jobs: Sequence[Job]) -> list[JobState]:
+    """What `list` shows, for only these jobs."""
+    return _states(context, jobs, partial(cursors.cursor_of, context.db))
 
 
 def next_runs(context: Context, job: Job, count: int) -> list[datetime]:
@@ -101,6 +98,19 @@ def resume(context: Context, name: str) -> bool:
         changed = resume_job(context.db, job, schedule_of(job, context.settings), clock.now())
     context.ring()
     return changed
+
+
+def _states(
+    context: Context, jobs: Iterable[Job], cursor_of: Callable[[str], Cursor | None]
+) -> list[JobState]:
+    now, db = clock.now(), context.db
+    paused, states = cursors.pauses(db), []
+    for job in jobs:
+        coming = [] if job.id in paused else _coming(context, job, cursor_of(job.id), now, 1)
+        zone, last = schedule_of(job, context.settings).zone, history.last_run(db, job.id)
+        last = last and as_it_stands(db, last)
+        states.append(JobState(job, zone, job.id in paused, coming[0] if coming else None, last))
+    return states
 
 
 def _coming(

@@ -8,14 +8,12 @@ from typing import Any
 
 from truecron.errors import NotFound, Problem
 from truecron.jobs.definition import Job
-from truecron.jobs.schedule import schedule_of
-from truecron.ledger import cursors, history, incidents, outlines, tallies
+from truecron.ledger import cursors, incidents, outlines, tallies
 from truecron.ledger.incidents import Incident
 from truecron.ledger.outlines import JobKey
-from truecron.operations.abandoned import as_it_stands
 from truecron.operations.browsing import RunPage, run_page
 from truecron.operations.context import Context
-from truecron.operations.listing import JobState, next_runs
+from truecron.operations.listing import next_runs
 from truecron.redaction import MASK
 from truecron.runs import Run
 
@@ -62,18 +60,6 @@ def portrait(context: Context, key: JobKey) -> Portrait:
         page,
         tallies.costs(db, [run.id for run in page.runs]),
     )
-
-
-def job_states(context: Context, jobs: Sequence[Job]) -> list[JobState]:
-    """What `list` shows, for only these jobs."""
-    db, states = context.db, []
-    paused = cursors.pauses(db)
-    for job in jobs:
-        coming = [] if job.id in paused else next_runs(context, job, 1)
-        zone, last = schedule_of(job, context.settings).zone, history.last_run(db, job.id)
-        last = last and as_it_stands(db, last)
-        states.append(JobState(job, zone, job.id in paused, coming[0] if coming else None, last))
-    return states
 
 
 def definition_of(context: Context, job: Job) -> dict[str, Any]:

@@ -33,11 +33,10 @@ def stated_outcome(case: Case) -> Verdict | Undecided:
     reason = f"second opinion of {opinion.model}: {opinion.reason}"
     if opinion.status in (Status.FAILED, Status.DEGRADED):
         return Verdict(Status(opinion.status), "stated_outcome", reason, opinion.quote)
-    if case.silent_token or case.evidence.declared == "quiet":  # Cleared, it would go untold.
-        return stated or Undecided(f"the reply states no failure of its own; {reason}")
-    if case.suspicion and case.suspicion.is_sure:
+    would_go_untold = case.silent_token or case.evidence.declared == "quiet"
+    if case.suspicion and case.suspicion.is_sure and not would_go_untold:
         return Verdict(Status.OK, "stated_outcome", reason, opinion.quote, review=True)
-    return Undecided(f"the reply states no failure of its own; {reason}")
+    return stated or Undecided(f"the reply states no failure of its own; {reason}")
 
 
 def strong_success(case: Case) -> Verdict | Undecided:

@@ -35,8 +35,10 @@ class Comparison:
         db, settings = self._context.db, self._context.settings
         snapshots = periods.snapshots_of(db, runs)
         held = incidents.held_back(db, [run.id for run in runs if run.status.is_failure])
-        # Only the outbox's: an audited run also has the other program's own deliveries.
-        for run in outlines.with_deliveries(db, runs):
+        # An audited run also has the other program's deliveries, and only the outbox's count.
+        audited = outlines.with_deliveries(db, [run for run in runs if run.source])
+        as_told = {run.id: run for run in audited}
+        for run in (as_told.get(each.id, each) for each in runs):
             self.saw_audited |= run.source is not None
             job = _read_snapshot(snapshots[run.id]) if run.id in snapshots else None
             if job and run.trigger == "schedule":

@@ -61,12 +61,10 @@ class SlotWalk:
             self._name = job.name
         if cursor:
             self._follow(context, job_id, cursor, now)
+        wanted = job and wanted_cursor(job, self._schedule(job), cursor, now, None)
         if job_id in context.jobs.invalid_ids:
             found.unchecked.append(f"{self._name}: the job is not valid; see `truecron check`")
-        elif job and wanted_cursor(job, self._schedule(job), cursor, now, None) not in (
-            None,
-            cursor,
-        ):
+        elif wanted and wanted != cursor:
             found.unchecked.append(f"{self._name}: no scheduler has taken up its schedule yet")
 
     def _follow(self, context: Context, job_id: str, cursor: Cursor, now: datetime) -> None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -90,16 +90,17 @@ class _Writer:
         return first if first == last else f"{first}–{last}"
 
     def time(self, instant: datetime) -> str:
-        report = self.report
-        local, first, last = (
-            each.astimezone(report.zone)
-            for each in (instant, report.since, report.until - MILLISECOND)
-        )
-        several_days = first.date() != last.date()
+        local = instant.astimezone(self.report.zone)
         comes_twice = local.replace(fold=0).utcoffset() != local.replace(fold=1).utcoffset()
         return local.strftime(
-            ("%m-%d " if several_days else "") + "%H:%M" + (" %Z" if comes_twice else "")
+            ("%m-%d " if self.crosses_midnight else "") + "%H:%M" + (" %Z" if comes_twice else "")
         )
+
+    @cached_property
+    def crosses_midnight(self) -> bool:
+        report = self.report
+        first, last = report.since, report.until - MILLISECOND
+        return first.astimezone(report.zone).date() != last.astimezone(report.zone).date()
 
     def size(self, runs: Sequence[Run]) -> Iterator[str]:
         """How much happened: slots or runs, else an agent's activity, else the time taken."""

@@ -27,7 +27,7 @@ Fields = Annotated[
 def list_jobs(context: Opened, limit: Limit = 1000, offset: Offset = 0) -> Response:
     """The valid jobs, in the file's order."""
     jobs, end = list(context.jobs.jobs.values()), offset + limit
-    found = [state.to_json() for state in portrait.job_states(context, jobs[offset:end])]
+    found = [state.to_json() for state in listing.job_states(context, jobs[offset:end])]
     following = {"limit": limit, "offset": end} if end < len(jobs) else None
     return answers.listing(context, found, "/api/jobs", following)
 
@@ -83,4 +83,4 @@ def remove_job(context: Opened, name: str) -> Response:
 
 
 def _state(context: Context, name: str) -> dict[str, Any]:
-    return portrait.job_states(context, [context.jobs.find(name)])[0].to_json()
+    return listing.job_states(context, [context.jobs.find(name)])[0].to_json()
